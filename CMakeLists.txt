@@ -1,0 +1,67 @@
+cmake_minimum_required(VERSION 3.22)
+project(itemsim VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Exact item-to-item similarity on the GPU and the CPU")
+
+include(CheckLanguage)
+include(GNUInstallDirs)
+
+set(ITEMSIM_CUDA AUTO CACHE STRING "Build the GPU engines: ON, OFF, or AUTO where nvcc is found")
+option(ITEMSIM_TESTS "Build the tests" OFF)
+option(ITEMSIM_BENCH "Build the benchmark driver" OFF)
+option(ITEMSIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(ITEMSIM_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+  endif()
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+include(cmake/dependencies.cmake)
+
+# What every source of the project is compiled with. Without contraction, CPU and GPU round alike.
+add_library(itemsim_internal INTERFACE)
+target_include_directories(itemsim_internal INTERFACE include host)
+target_include_directories(itemsim_internal SYSTEM INTERFACE ${RAPIDJSON_INCLUDE_DIR})
+target_compile_definitions(itemsim_internal INTERFACE ITEMSIM_VERSION="${PROJECT_VERSION}")
+target_compile_options(itemsim_internal INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-math-errno;-fno-semantic-interposition>"
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>"
+  "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${ITEMSIM_WERROR}>>:-Werror>")
+target_link_libraries(itemsim_internal INTERFACE ${ITEMSIM_LIBRARIES})
+if(ITEMSIM_SANITIZE)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=address,undefined;-fno-sanitize-recover=all>")
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+# The host code is compiled once and linked with real, emulated or absent GPU engines.
+file(GLOB host_sources CONFIGURE_DEPENDS
+  host/api/*.cpp host/core/*.cpp host/cpu/*.cpp host/eval/*.cpp host/io/*.cpp host/log/*.cpp host/support/*.cpp)
+add_library(itemsim_host OBJECT ${host_sources})
+target_link_libraries(itemsim_host PRIVATE itemsim_internal)
+
+add_library(itemsim $<TARGET_OBJECTS:itemsim_host>)
+add_library(itemsim::itemsim ALIAS itemsim)
+target_compile_features(itemsim PUBLIC cxx_std_20)
+target_include_directories(itemsim PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(itemsim PRIVATE ${ITEMSIM_LIBRARIES})
+include(cmake/cuda.cmake)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS host/cli/*.cpp)
+if(cli_sources)
+  add_executable(itemsim_cli ${cli_sources})
+  set_target_properties(itemsim_cli PROPERTIES OUTPUT_NAME itemsim)
+  target_link_libraries(itemsim_cli PRIVATE itemsim itemsim_internal CLI11::CLI11)
+endif()
+
+if(ITEMSIM_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(ITEMSIM_BENCH)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,84 @@
+// Parallel loops. An exception stops the loop and is thrown again on the calling thread.
+#pragma once
+
+#include <omp.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <exception>
+#include <mutex>
+
+#include "itemsim/errors.hpp"
+#include "itemsim/execution.hpp"
+
+namespace itemsim {
+
+inline int thread_count(const Execution& execution) {
+  if (execution.threads < 0) throw OptionError("--threads must not be negative");
+  return execution.threads > 0 ? execution.threads : omp_get_max_threads();
+}
+
+// Hands out the tasks 0 .. count - 1 in order, as run(task, worker). Worker 0 is the calling thread.
+// Of several failures, the earliest task's is thrown, so errors do not depend on the schedule.
+template <class Run>
+void parallel_tasks(std::int64_t count, int threads, const Run& run) {
+  if (count <= 1 || threads <= 1) {
+    for (std::int64_t task = 0; task < count; ++task) run(task, 0);
+    return;
+  }
+  std::atomic<std::int64_t> next = 0;
+  std::mutex mutex;
+  std::exception_ptr failure;
+  std::int64_t failed_task = count;
+#pragma omp parallel num_threads(threads)
+  {
+    const int worker = omp_get_thread_num();
+    for (std::int64_t task = next++; task < count; task = next++) {
+      try {
+        run(task, worker);
+      } catch (...) {
+        next = count;
+        const std::lock_guard lock(mutex);
+        if (task < failed_task) {
+          failed_task = task;
+          failure = std::current_exception();
+        }
+      }
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+// Calls run(begin, end, worker) on ranges of `grain` that cover 0 .. count - 1.
+template <class Run>
+void parallel_ranges(std::int64_t count, std::int64_t grain, int threads, const Run& run) {
+  parallel_tasks((count + grain - 1) / grain, threads, [&](std::int64_t task, int worker) {
+    run(task * grain, std::min(count, (task + 1) * grain), worker);
+  });
+}
+
+// Calls run(index) for indices of about equal, small cost.
+template <class Run>
+void parallel_for(std::int64_t count, int threads, const Run& run) {
+  parallel_ranges(count, 1 << 14, threads, [&](std::int64_t begin, std::int64_t end, int /*worker*/) {
+    for (std::int64_t index = begin; index < end; ++index) run(index);
+  });
+}
+
+// The first of the segments whose offset is `entry` or more.
+inline std::int64_t segment_from(const std::int64_t* offsets, std::int64_t segments, std::int64_t entry) {
+  return std::lower_bound(offsets, offsets + segments, entry) - offsets;
+}
+
+// Calls run(segment, worker) for each segment of a CSR, in tasks of about equal entries.
+template <class Run>
+void parallel_segments(const std::int64_t* offsets, std::int64_t segments, int threads, const Run& run) {
+  constexpr std::int64_t kGrain = 1 << 15;
+  parallel_tasks(offsets[segments] / kGrain + 1, threads, [&](std::int64_t task, int worker) {
+    const std::int64_t end = segment_from(offsets, segments, (task + 1) * kGrain);
+    for (std::int64_t at = segment_from(offsets, segments, task * kGrain); at < end; ++at) run(at, worker);
+  });
+}
+
+}  // namespace itemsim

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+
+#include "itemsim/execution.hpp"
+#include "itemsim/lists.hpp"
+#include "itemsim/log.hpp"
+#include "itemsim/matrix.hpp"
+#include "itemsim/params.hpp"
+
+namespace itemsim {
+
+/// Each column's neighbours. A malformed matrix is an InputError.
+Lists similarity(const MatrixView& matrix, const SimilarityParams& params = {}, const Execution& execution = {});
+
+/// Each item's neighbours, with their ids.
+NamedLists similarity(const Log& log, const SimilarityParams& params = {}, const Execution& execution = {});
+
+/// What `similarity` would cost, good to a factor of about three.
+struct Estimate {
+  double terms = 0;  ///< the additions in all the sums, before pruning
+  double cpu_seconds = 0;
+  double gpu_seconds = 0;       ///< on a data-centre GPU, with transfers but without start-up
+  std::int64_t entries = 0;     ///< an upper bound on the lists' total length
+  std::int64_t host_bytes = 0;  ///< beyond the matrix, on the CPU engine
+};
+Estimate estimate(const MatrixView& matrix, const SimilarityParams& params = {}, const Execution& execution = {});
+
+}  // namespace itemsim
