@@ -1,6 +1,10 @@
+// Reading and writing logs and lists. In every call "-" is standard input or output, an input may be
+// gzip-compressed, and an output whose name ends in .gz will be.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,49 +13,112 @@
 #include "itemsim/lists.hpp"
 #include "itemsim/log.hpp"
 #include "itemsim/names.hpp"
+#include "itemsim/split.hpp"
 
 namespace itemsim {
 
 enum class LogFormat { json, jsonl, table, lists };
+enum class Separator { comma, semicolon, tab, colons, bar, spaces };
 enum class DateOrder { dmy, mdy };
 enum class ListFormat { json, csv, tsv, lists, redis };
+enum class RowFormat { json, jsonl, csv, tsv, lists };
 
 template <>
 inline constexpr auto kNames<LogFormat> = std::to_array<std::string_view>({"json", "jsonl", "table", "lists"});
+template <>
+inline constexpr auto kNames<Separator> = std::to_array<std::string_view>({"comma", "semicolon", "tab", "colons", "bar",
+                                                                           "spaces"});
 template <>
 inline constexpr auto kNames<DateOrder> = std::to_array<std::string_view>({"dmy", "mdy"});
 template <>
 inline constexpr auto kNames<ListFormat> = std::to_array<std::string_view>({"json", "csv", "tsv", "lists", "redis"});
 template <>
+inline constexpr auto kNames<RowFormat> = std::to_array<std::string_view>({"json", "jsonl", "csv", "tsv", "lists"});
+template <>
 inline constexpr auto kNames<Repeats> = std::to_array<std::string_view>({"sum", "last"});
 
-struct ReadOptions {
-  std::optional<LogFormat> format;  ///< unset: by the file's name
-  std::string columns;              ///< such as "user=CustomerID,item=2"; empty: by the header
-  std::string encoding;             ///< an iconv name; empty: UTF-8
-  std::optional<DateOrder> date_order;
-  Repeats repeats = Repeats::sum;
-  bool keep_ratings = true;  ///< false saves their memory; they are checked all the same
-  bool swap_roles = false;   ///< reads users as items and items as users, for similar users
+/// How a log was read.
+struct ReadReport {
+  LogFormat format = LogFormat::table;
+  std::optional<Separator> separator;  ///< tables only
+  bool header = false;
+  bool gzip = false;
+  std::int64_t files = 0;
+  std::int64_t bytes = 0;  ///< of text, after decompression
+  /// The columns' names, or "column 2" where they have none. Empty for a role that no column has.
+  std::string user_column, item_column, rating_column, time_column;
+  std::vector<std::string> ignored_columns;
+  std::int64_t rows = 0;          ///< those that were kept
+  std::int64_t skipped_rows = 0;  ///< those without a user or an item
+  std::int64_t title_lines = 0;   ///< above the header
+
+  /// The same as short sentences, which a read also gives to Observer::note.
+  [[nodiscard]] std::vector<std::string> describe() const;
 };
 
-/// Reads a log with its times. "-" is standard input, and a folder stands for its part files.
+struct ReadOptions {
+  std::optional<LogFormat> format;     ///< unset: by the file's name
+  std::string columns;                 ///< such as "user=CustomerID,item=2"; empty: by the header
+  std::optional<Separator> separator;  ///< --separator; unset: by the first rows
+  std::optional<bool> header;          ///< --header or --no-header; unset: by the first rows
+  std::string encoding;                ///< an iconv name; empty: UTF-8
+  std::optional<DateOrder> date_order;
+  Repeats repeats = Repeats::sum;
+  bool keep_ratings = true;      ///< false saves their memory; they are checked all the same
+  bool swap_roles = false;       ///< reads users as items and items as users, for similar users
+  ReadReport* report = nullptr;  ///< filled in if given
+};
+
+/// Reads a log with its times. A folder stands for its part files.
 Rows read_rows(const std::filesystem::path& path, const ReadOptions& options = {}, const Execution& execution = {});
 
 /// Reads a log for computing. Times are read only if `options.repeats` needs them.
 Log read_log(const std::filesystem::path& path, const ReadOptions& options = {}, const Execution& execution = {});
 
+/// The bytes of a file or of a folder's part files, for `warm_up`. 0 for a pipe or a missing file.
+std::int64_t input_bytes(const std::filesystem::path& path);
+
 /// Reads one neighbour file, or the shards of one result.
 NamedLists read_neighbors(const std::vector<std::filesystem::path>& paths, const Execution& execution = {});
 
-struct WriteOptions {
-  std::optional<ListFormat> format;  ///< unset: by the file's name
+/// Reads one id a line, in the file's order. An id may be quoted as in CSV; blank lines are skipped.
+std::vector<std::string> read_ids(const std::filesystem::path& path, const std::string& encoding = "");
+
+/// Items' titles.
+struct Labels {
+  Ids ids;
+  std::vector<std::string> titles;  ///< one an id
 };
 
-/// The file appears whole or not at all. "-" is standard output.
+/// Reads a table such as MovieLens's movies.csv. Ids and titles are the columns that the header names
+/// so, or else the first two. Of an id's several rows the first counts.
+Labels read_labels(const std::filesystem::path& path, const std::string& encoding = "");
+
+struct WriteOptions {
+  std::optional<ListFormat> format;  ///< unset: by the file's name
+  /// For ListFormat::lists only. Unset, they are a tab, a comma and a colon.
+  std::optional<std::string> key_separator;    ///< --key-separator
+  std::optional<std::string> entry_separator;  ///< --entry-separator
+  std::optional<std::string> score_separator;  ///< --score-separator
+  std::optional<std::string> key_prefix;       ///< --key-prefix, before each key of ListFormat::redis
+};
+
+/// The format that `path` will get. Throws OptionError if the options do not go with it, so call it
+/// before long work.
+ListFormat list_format(const std::filesystem::path& path, const WriteOptions& options = {});
+
+/// The file appears whole or not at all.
 void write_neighbors(const std::filesystem::path& path, const NamedLists& neighbors, const WriteOptions& options = {},
                      const Execution& execution = {});
 void write_recommendations(const std::filesystem::path& path, const NamedLists& recommendations,
                            const WriteOptions& options = {}, const Execution& execution = {});
+
+/// Writes a log. An unset format follows the name: .json, .jsonl or .ndjson, .tsv, and otherwise CSV.
+void write_rows(const std::filesystem::path& path, const Rows& rows, std::optional<RowFormat> format = {},
+                const Execution& execution = {});
+
+/// Writes two logs, which appear together or not at all.
+void write_split(const std::filesystem::path& train, const std::filesystem::path& test, const Split& split,
+                 std::optional<RowFormat> format = {}, const Execution& execution = {});
 
 }  // namespace itemsim
