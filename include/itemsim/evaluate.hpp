@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "itemsim/recommend.hpp"
+
+namespace itemsim {
+
+/// docs/formulas.md defines each of them.
+enum class Metric { recall, pooled_recall, precision, hit_rate, ndcg, map, mrr, coverage };
+
+template <>
+inline constexpr auto kNames<Metric> = std::to_array<std::string_view>({"recall", "pooled_recall", "precision",
+                                                                        "hit_rate", "ndcg", "map", "mrr", "coverage"});
+
+struct Figure {
+  double value = 0;
+  double standard_error = 0;  ///< over users; NaN for coverage, and with one user
+};
+
+/// Every metric of the first n recommendations.
+struct Metrics {
+  std::int64_t n = 0;
+  std::array<Figure, kNames<Metric>.size()> figures;
+
+  const Figure& operator[](Metric metric) const { return figures[static_cast<std::size_t>(metric)]; }
+};
+
+struct Evaluation {
+  std::int64_t users = 0;  ///< those whom the means run over, the next three included
+  std::int64_t users_without_history = 0;
+  std::int64_t users_without_recommendations = 0;
+  std::int64_t users_without_test_items = 0;
+  std::vector<Metrics> at;  ///< by rising n
+};
+
+/// `Id` is a column number for a matrix, and text for a Log.
+template <class Id>
+struct EvaluateParams {
+  std::vector<std::int64_t> at{10, 100};
+  Ranking ranking;
+  std::vector<Id> excluded;  ///< never recommended
+};
+
+/// Compares recommendations from `train` with `test`, a matrix of the same shape. The means run over
+/// the rows of `test` that have an item.
+Evaluation evaluate(const MatrixView& train, const MatrixView& test, const Lists& neighbors,
+                    const EvaluateParams<std::int32_t>& params = {}, const Execution& execution = {});
+
+/// Matches users and items by id. The means run over every user whom `test` names. It is an
+/// InputError if none of its users, or none of its items, is in `train`.
+Evaluation evaluate(const Log& train, const Log& test, const NamedLists& neighbors,
+                    const EvaluateParams<std::string>& params = {}, const Execution& execution = {});
+
+/// Computes the neighbours too, after checking that the logs go together.
+Evaluation evaluate(const Log& train, const Log& test, const SimilarityParams& similarity,
+                    const EvaluateParams<std::string>& params = {}, const Execution& execution = {});
+
+/// Such as "recall@10".
+std::string metric_name(Metric metric, std::int64_t n);
+
+}  // namespace itemsim

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "itemsim/execution.hpp"
+#include "itemsim/lists.hpp"
+#include "itemsim/log.hpp"
+#include "itemsim/matrix.hpp"
+#include "itemsim/names.hpp"
+#include "itemsim/params.hpp"
+
+namespace itemsim {
+
+/// Whose list scores a candidate: each history item's, or the candidate's own.
+enum class Scoring { history, candidate };
+/// What a history item weighs: its rating, or 1.
+enum class History { rating, binary };
+/// What completes a short list. A popular item's score is minus its rank by number of users, so it
+/// sorts after every real score.
+enum class Fill { none, popular };
+
+template <>
+inline constexpr auto kNames<Scoring> = std::to_array<std::string_view>({"history", "candidate"});
+template <>
+inline constexpr auto kNames<History> = std::to_array<std::string_view>({"rating", "binary"});
+template <>
+inline constexpr auto kNames<Fill> = std::to_array<std::string_view>({"none", "popular"});
+
+/// How neighbour lists become a user's ranking.
+struct Ranking {
+  Scoring scoring = Scoring::history;
+  History history = History::rating;
+  Fill fill = Fill::none;
+};
+
+/// Whom to recommend for, and how. `Id` is a row or column number for a matrix, and text for a Log.
+template <class Id>
+struct RecommendParams {
+  std::int64_t n = 100;
+  Ranking ranking;
+  std::optional<std::vector<Id>> users;  ///< unset means all; an unknown user is an InputError
+  /// The items of someone who is not in the log. The result then has one row, named "basket".
+  std::optional<std::vector<Id>> basket;
+  std::vector<Id> excluded;  ///< never recommended; unknown ids do no harm
+  /// How many history items to name for each recommendation, those that contributed most.
+  std::int64_t reasons = 0;
+};
+
+/// What one history item added to the score of one recommendation.
+struct Reason {
+  std::int32_t position;  ///< of the recommendation in its list
+  std::int32_t item;
+  float contribution;
+};
+
+/// Row r's reasons are `entries[offsets[r]]` up to `entries[offsets[r + 1]]`: by position, then the
+/// largest contribution first. Both are empty unless reasons were asked for.
+struct Reasons {
+  Array<std::int64_t> offsets;
+  Array<Reason> entries;
+};
+
+/// A list for each user; those who were not asked for get an empty one.
+template <class AnyLists>
+struct Recommendations {
+  AnyLists lists;
+  Reasons reasons;
+};
+
+/// Recommends from one list for each column of `histories`.
+Recommendations<Lists> recommend(const MatrixView& histories, const Lists& neighbors,
+                                 const RecommendParams<std::int32_t>& params = {}, const Execution& execution = {});
+
+/// Recommends from neighbours that may come from another log: items are matched by id. For a basket
+/// without Fill::popular, `log` may be `Log{}`.
+Recommendations<NamedLists> recommend(const Log& log, const NamedLists& neighbors,
+                                      const RecommendParams<std::string>& params = {}, const Execution& execution = {});
+
+/// Computes the neighbours too: only those that the chosen users or the basket need.
+Recommendations<NamedLists> recommend(const Log& log, const SimilarityParams& similarity,
+                                      const RecommendParams<std::string>& params = {}, const Execution& execution = {});
+
+}  // namespace itemsim
