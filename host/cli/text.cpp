@@ -5,6 +5,7 @@
 #include <rapidjson/memorystream.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace itemsim::cli {
 namespace {
@@ -61,7 +62,15 @@ std::string duration_text(double seconds) {
   return seconds < 172800 ? fmt::format("{:.1f} h", seconds / 3600) : fmt::format("{:.0f} days", seconds / 86400);
 }
 
-std::string table_text(const std::vector<std::vector<std::string>>& rows, std::string_view alignment) {
+std::string score_text(float score) {
+  return std::abs(score) >= 1000 ? fmt::format("{:.0f}", score) : fmt::format("{:#.4g}", score);
+}
+
+std::string titled_text(std::string_view id, std::string_view title) {
+  return title.empty() ? std::string(id) : fmt::format("{}  {}", id, title);
+}
+
+std::string table_text(const Table& rows, std::string_view alignment) {
   std::vector<std::size_t> widths(alignment.size());
   for (const auto& row : rows) {
     for (std::size_t at = 0; at < row.size(); ++at)

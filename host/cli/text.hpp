@@ -20,7 +20,15 @@ std::string count_text(std::int64_t count);
 // Such as "12 ms", "1.25 s" or "3.5 h".
 std::string duration_text(double seconds);
 
+// Four significant digits, without an exponent for large scores.
+std::string score_text(float score);
+
+// An id and its title, if it has one.
+std::string titled_text(std::string_view id, std::string_view title);
+
+using Table = std::vector<std::vector<std::string>>;
+
 // Rows in aligned columns. `alignment` has an 'l' or an 'r' for each column. Cells are made printable.
-std::string table_text(const std::vector<std::vector<std::string>>& rows, std::string_view alignment);
+std::string table_text(const Table& rows, std::string_view alignment);
 
 }  // namespace itemsim::cli

@@ -45,6 +45,10 @@ struct EvaluateParams {
   std::vector<Id> excluded;  ///< never recommended
 };
 
+/// Throws OptionError unless the options are in range. `evaluate` does this first.
+template <class Id>
+void validate(const EvaluateParams<Id>& params);
+
 /// Compares recommendations from `train` with `test`, a matrix of the same shape. The means run over
 /// the rows of `test` that have an item.
 Evaluation evaluate(const MatrixView& train, const MatrixView& test, const Lists& neighbors,
@@ -61,5 +65,8 @@ Evaluation evaluate(const Log& train, const Log& test, const SimilarityParams& s
 
 /// Such as "recall@10".
 std::string metric_name(Metric metric, std::int64_t n);
+
+/// Such as "0.1384 ± 0.0012".
+std::string figure_text(const Figure& figure, int decimals = 4);
 
 }  // namespace itemsim

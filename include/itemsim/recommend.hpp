@@ -1,11 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "itemsim/execution.hpp"
+#include "itemsim/io.hpp"
 #include "itemsim/lists.hpp"
 #include "itemsim/log.hpp"
 #include "itemsim/matrix.hpp"
@@ -44,10 +47,14 @@ struct RecommendParams {
   std::optional<std::vector<Id>> users;  ///< unset means all; an unknown user is an InputError
   /// The items of someone who is not in the log. The result then has one row, named "basket".
   std::optional<std::vector<Id>> basket;
-  std::vector<Id> excluded;  ///< never recommended; unknown ids do no harm
+  std::vector<Id> excluded;  ///< never recommended; unknown text ids do no harm
   /// How many history items to name for each recommendation, those that contributed most.
   std::int64_t reasons = 0;
 };
+
+/// Throws OptionError unless the options go together. `recommend` does this first.
+template <class Id>
+void validate(const RecommendParams<Id>& params);
 
 /// What one history item added to the score of one recommendation.
 struct Reason {
@@ -61,6 +68,8 @@ struct Reason {
 struct Reasons {
   Array<std::int64_t> offsets;
   Array<Reason> entries;
+
+  [[nodiscard]] std::span<const Reason> of(std::int32_t row, std::int32_t position) const;
 };
 
 /// A list for each user; those who were not asked for get an empty one.
@@ -82,5 +91,12 @@ Recommendations<NamedLists> recommend(const Log& log, const NamedLists& neighbor
 /// Computes the neighbours too: only those that the chosen users or the basket need.
 Recommendations<NamedLists> recommend(const Log& log, const SimilarityParams& similarity,
                                       const RecommendParams<std::string>& params = {}, const Execution& execution = {});
+
+/// The format that `write_reasons` will give `path`, or an OptionError if that has no room for reasons.
+ListFormat reasons_format(const std::filesystem::path& path, const WriteOptions& options = {});
+
+/// As `write_recommendations`, with each recommendation's reasons.
+void write_reasons(const std::filesystem::path& path, const Recommendations<NamedLists>& recommendations,
+                   const WriteOptions& options = {}, const Execution& execution = {});
 
 }  // namespace itemsim

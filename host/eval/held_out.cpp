@@ -1,0 +1,67 @@
+#include "eval/held_out.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "eval/joined.hpp"
+#include "eval/popular.hpp"
+#include "itemsim/errors.hpp"
+
+namespace itemsim::eval {
+namespace {
+
+std::int64_t used_columns(const MatrixView& matrix, int threads) {
+  return std::ssize(longest_first(column_offsets(matrix, threads), threads));
+}
+
+}  // namespace
+
+HeldOut::HeldOut(const MatrixView& train, const MatrixView& test, int threads)
+    : matrix(test), columns(test.items), case_of_user(train.users, -1), train_items(used_columns(train, threads)) {
+  if (train.users != test.users || train.items != test.items) {
+    throw InputError(fmt::format("the training matrix is {} by {}, but the test matrix is {} by {}", train.users,
+                                 train.items, test.users, test.items));
+  }
+  if (train.entries() == 0 || test.entries() == 0) throw InputError("the training or the test matrix has no entry");
+  std::iota(columns.begin(), columns.end(), 0);
+  for (std::int32_t row = 0; row < test.users; ++row) {
+    if (!test.items_of(row).empty()) add_case(row, row, train);
+  }
+}
+
+HeldOut::HeldOut(const Log& train, const Log& test, const Ids& item_ids, int threads)
+    : matrix(test.matrix.view()),
+      columns(test.item_ids->positions_in(item_ids)),
+      case_of_user(train.matrix.users, -1),
+      train_items(used_columns(train.matrix.view(), threads)) {
+  const Array<std::int32_t> users = test.user_ids->positions_in(*train.user_ids);
+  const MatrixView histories = train.matrix.view();
+  for (std::int32_t row = 0; row < matrix.users; ++row) add_case(row, users[row], histories);
+}
+
+void HeldOut::add_case(std::int32_t row, std::int32_t user, const MatrixView& train) {
+  if (user >= 0 && !train.items_of(user).empty()) {
+    case_of_user[user] = row;
+    warm_users.push_back(user);
+  } else {
+    cold_cases.push_back(row);
+  }
+  const std::int64_t length = std::ssize(matrix.items_of(row));
+  empty_cases += length == 0 ? 1 : 0;
+  longest_case = std::max(longest_case, length);
+  squared_lengths += static_cast<double>(length * length);
+}
+
+void require_related(const Log& train, const Log& test) {
+  const auto require = [](std::string_view kind, const Ids& tested, const Ids& trained) {
+    // Nearly always the first id settles it.
+    if (tested.size() > 0 && trained.find(tested[0])) return;
+    require_overlap(tested.positions_in(trained), kind, tested, "the test log", trained, "the training log");
+  };
+  require("user", *test.user_ids, *train.user_ids);
+  require("item", *test.item_ids, *train.item_ids);
+}
+
+}  // namespace itemsim::eval

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "eval/item_set.hpp"
+#include "itemsim/lists.hpp"
+#include "itemsim/matrix.hpp"
+
+namespace itemsim::eval {
+
+// Offsets whose differences are the columns' numbers of users.
+Array<std::int64_t> column_offsets(const MatrixView& matrix, int threads);
+
+// The segments of a CSR that are not empty: longest first, equal ones in order.
+Array<std::int32_t> longest_first(std::span<const std::int64_t> offsets, int threads);
+
+// Completes short lists with the items that have the most users.
+class PopularFill {
+ public:
+  PopularFill(const MatrixView& matrix, std::span<const std::int32_t> excluded, int threads);
+
+  // `list`, followed by popular items that are neither in it nor seen, up to `n` in all. The result
+  // lasts until the worker's next call.
+  std::span<const Entry> complete(std::span<const Entry> list, std::span<const std::int32_t> seen, std::int64_t n,
+                                  int worker);
+
+ private:
+  struct alignas(64) Worker {
+    ItemSet taken;
+    std::vector<Entry> list;
+  };
+
+  Array<std::int32_t> order_;
+  ItemSet excluded_;
+  std::vector<Worker> workers_;
+};
+
+}  // namespace itemsim::eval

@@ -1,0 +1,34 @@
+// From the public options to the product that ranks items.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "cpu/list_product.hpp"
+#include "eval/held_out.hpp"
+#include "eval/popular.hpp"
+#include "itemsim/evaluate.hpp"
+
+namespace itemsim::eval {
+
+// Throws an OptionError that names `option` unless `value` is at least 1.
+void require_positive(std::int64_t value, std::string_view option);
+
+// Throws an InputError unless every number is from 0 to `size` - 1. `kind` is "user" or "item".
+void require_in_range(std::span<const std::int32_t> numbers, std::int32_t size, std::string_view kind);
+
+// Throws an InputError unless a caller's matrix is well formed and `neighbors` has a list for each column.
+void check_inputs(const MatrixView& histories, const Lists& neighbors, const Execution& execution);
+
+// The product for all users. Notes ratings that add nothing.
+cpu::ListProduct product_of(const MatrixView& histories, const Lists& neighbors, std::int64_t n, const Ranking& ranking,
+                            std::span<const std::int32_t> excluded, const Execution& execution);
+
+// What `product` achieves with the first k entries of each list, for each of the rising `ks`.
+std::vector<Evaluation> evaluate_prefixes(cpu::ListProduct product, std::span<const std::int64_t> ks,
+                                          const HeldOut& held_out, std::span<const std::int64_t> cutoffs,
+                                          PopularFill* fill, const Execution& execution);
+
+}  // namespace itemsim::eval
