@@ -13,7 +13,8 @@ constexpr int kWrongCommandLine = 2;
 int run(int argc, const char* const* argv, Commands& commands) {
   Console console;
   try {
-    for (const auto make : {similarity_command, recommend_command, evaluate_command, lookup_command, inspect_command})
+    for (const auto make :
+         {similarity_command, recommend_command, evaluate_command, tune_command, lookup_command, inspect_command})
       commands.push_back(make());
     if (Command* command = parse_command_line(argc, argv, commands)) {
       command->run(console);

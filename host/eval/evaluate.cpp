@@ -22,8 +22,7 @@ Evaluation evaluate_lists(const MatrixView& train, const Lists& neighbors, const
   std::optional<eval::PopularFill> fill;
   if (params.ranking.fill == Fill::popular) fill.emplace(train, excluded, thread_count(execution));
   const auto product = eval::product_of(train, neighbors, cutoffs.back(), params.ranking, excluded, execution);
-  const std::array whole_lists{INT64_MAX};
-  return eval::evaluate_prefixes(product, whole_lists, held_out, cutoffs, fill ? &*fill : nullptr, execution).front();
+  return eval::evaluate_prefixes(product, {}, held_out, cutoffs, fill ? &*fill : nullptr, execution).front();
 }
 
 }  // namespace

@@ -70,10 +70,11 @@ std::vector<Evaluation> evaluate_prefixes(cpu::ListProduct product, std::span<co
                                           const HeldOut& held_out, std::span<const std::int64_t> cutoffs,
                                           PopularFill* fill, const Execution& execution) {
   const int threads = thread_count(execution);
-  std::vector<Tally> tallies(ks.size(), Tally(held_out, cutoffs, product.histories.items, threads));
+  std::vector<Tally> tallies(std::max<std::size_t>(ks.size(), 1),
+                             Tally(held_out, cutoffs, product.histories.items, threads));
   product.users = held_out.warm_users;
-  for (std::size_t step = 0; step < ks.size(); ++step) {
-    product.list_prefix = ks[step];
+  for (std::size_t step = 0; step < tallies.size(); ++step) {
+    product.list_prefix = ks.empty() ? INT64_MAX : ks[step];
     cpu::for_each_top_list(product, execution, [&](std::int32_t user, std::span<const Entry> best, int worker) {
       if (fill != nullptr) best = fill->complete(best, product.histories.items_of(user), product.n, worker);
       tallies[step].add(held_out.case_of_user[user], best, worker);

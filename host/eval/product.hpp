@@ -26,7 +26,8 @@ void check_inputs(const MatrixView& histories, const Lists& neighbors, const Exe
 cpu::ListProduct product_of(const MatrixView& histories, const Lists& neighbors, std::int64_t n, const Ranking& ranking,
                             std::span<const std::int32_t> excluded, const Execution& execution);
 
-// What `product` achieves with the first k entries of each list, for each of the rising `ks`.
+// What `product` achieves with the first k entries of each list, for each of the rising `ks`. No `ks`
+// give one evaluation, of the whole lists.
 std::vector<Evaluation> evaluate_prefixes(cpu::ListProduct product, std::span<const std::int64_t> ks,
                                           const HeldOut& held_out, std::span<const std::int64_t> cutoffs,
                                           PopularFill* fill, const Execution& execution);

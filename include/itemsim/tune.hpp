@@ -56,6 +56,9 @@ Tuning tune(const Log& train, const Log& validation, const TuneParams& params = 
 /// The options of `recommend` and `evaluate` that give a trial, such as "--measure cosine -k 50".
 std::string options_text(const Trial& trial);
 
+/// The columns of a ranked table: that metric, then recall, NDCG and coverage.
+std::vector<Metric> shown_metrics(Metric ranked_by);
+
 /// What a report says about its origin. Any text is safe here.
 struct ReportCaptions {
   std::string train;
