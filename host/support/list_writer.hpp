@@ -31,6 +31,8 @@ class ListWriter {
     return list;
   }
 
+  void shorten(std::int32_t row, std::size_t length) { lists_.set(row, lists_[row].first(length)); }
+
   Lists finish() { return std::move(lists_); }
 
  private:

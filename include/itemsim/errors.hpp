@@ -24,9 +24,14 @@ struct FileError : Error {
   using Error::Error;
 };
 
-/// The work does not fit in host memory, device memory or the given budget.
+/// The work does not fit in memory.
 struct MemoryError : Error {
   using Error::Error;
+};
+
+/// The work does not fit in the GPU's free memory, or in the given budget.
+struct DeviceMemoryError : MemoryError {
+  using MemoryError::MemoryError;
 };
 
 /// There is no usable GPU, or a CUDA call failed.

@@ -10,6 +10,9 @@
 
 namespace itemsim {
 
+/// Throws OptionError unless the options go together and the engine can honour them.
+void validate(const SimilarityParams& params, Engine engine);
+
 /// Each column's neighbours. A malformed matrix is an InputError.
 Lists similarity(const MatrixView& matrix, const SimilarityParams& params = {}, const Execution& execution = {});
 

@@ -1,0 +1,19 @@
+// The GPU engines as the host code sees them. cuda/ defines these, or cuda/absent.cpp in a build
+// without CUDA. `gpu_obstacle` of the public interface comes from the same place.
+#pragma once
+
+#include "itemsim/execution.hpp"
+#include "itemsim/lists.hpp"
+#include "itemsim/matrix.hpp"
+#include "itemsim/params.hpp"
+
+namespace itemsim::gpu {
+
+// Whether the system has a CUDA driver at all. Starts no context.
+bool has_driver();
+
+// Copies the matrix to the device and the lists back. The arrays' lengths and the options have been
+// checked, and `execution.engine` is gpu or cusparse.
+Lists host_similarity(const MatrixView& matrix, const SimilarityParams& params, const Execution& execution);
+
+}  // namespace itemsim::gpu

@@ -1,0 +1,93 @@
+#include "itemsim/similarity.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "api/checked_matrix.hpp"
+#include "api/engine_choice.hpp"
+#include "api/gpu_engines.hpp"
+#include "core/costs.hpp"
+#include "cpu/engine.hpp"
+#include "support/stage.hpp"
+
+namespace itemsim {
+namespace {
+
+void announce(Engine engine, const Execution& execution) {
+  if (execution.observer != nullptr) execution.observer->engine_chosen(engine);
+}
+
+}  // namespace
+
+std::string_view version() { return ITEMSIM_VERSION; }
+
+void validate(const SimilarityParams& params, Engine engine) {
+  validate(params);
+  if (params.measure == Measure::swing && engine == Engine::cusparse) {
+    throw OptionError("--engine cusparse cannot compute --measure swing, which is not a matrix product");
+  }
+}
+
+Lists similarity(const MatrixView& matrix, const SimilarityParams& params, const Execution& execution) {
+  validate(params, execution.engine);
+  cpu::HostBackend backend(execution);
+  const auto histories = checked_matrix(backend, matrix, params);
+  Execution chosen = execution;
+  chosen.engine = choose_engine(matrix, params, execution);
+  if (chosen.engine != Engine::cpu) {
+    announce(chosen.engine, execution);
+    try {
+      return gpu::host_similarity(matrix, params, chosen);
+    } catch (const DeviceMemoryError& error) {
+      if (execution.engine != Engine::automatic) throw;
+      note(execution, fmt::format("used the CPU, because {}", error.what()));
+    }
+  }
+  announce(Engine::cpu, execution);
+  return params.measure == Measure::swing ? cpu::swing_similarity(histories, params, execution)
+                                          : cpu::product_similarity(histories, params, execution);
+}
+
+NamedLists similarity(const Log& log, const SimilarityParams& params, const Execution& execution) {
+  MatrixView matrix = log.matrix.view();
+  Array<std::uint64_t> hashes;
+  if (params.max_item_users) {
+    cpu::HostBackend backend(execution);
+    hashes = tabulate<std::uint64_t>(backend, log.user_ids->size(),
+                                     [&](std::int32_t user) { return id_hash((*log.user_ids)[user]); });
+    matrix.user_hashes = hashes;
+  }
+  NamedLists result{log.item_ids, log.item_ids, similarity(matrix, params, execution)};
+  if (params.only_items) {
+    auto& listed = result.listed.emplace(params.only_items->begin(), params.only_items->end());
+    std::ranges::sort(listed);
+    listed.erase(std::unique(listed.begin(), listed.end()), listed.end());
+  }
+  return result;
+}
+
+Estimate estimate(const MatrixView& matrix, const SimilarityParams& params, const Execution& execution) {
+  cpu::HostBackend backend(execution);
+  const auto histories = checked_matrix(backend, matrix, params);
+  const bool valued = params.values != Values::binary;
+  Work work;
+  if (params.measure == Measure::swing) {
+    const auto model = make_swing_model(backend, histories, params);
+    work = total_work(backend, matrix.items, SwingCosts(model, params.k));
+  } else {
+    const auto kept = keep_users(backend, histories, params);
+    const auto products = count_products(backend, kept.histories.csr.rows, kept.by_item.view());
+    const auto wanted = flag_items(backend, params.only_items, matrix.items);
+    work = total_work(backend, matrix.items,
+                      ProductCosts<cpu::HostBackend>{
+                          kept.by_item.view().rows, products.data(), {data_or_null(wanted)}, params.k, valued});
+  }
+  const auto entries = static_cast<std::int64_t>(work.entries);
+  const std::int64_t working =
+      matrix.entries() * (valued ? 20 : 8) + matrix.users * std::int64_t{24} + matrix.items * std::int64_t{64};
+  return {work.terms, work.core_nanoseconds * 1e-9 / backend.threads(), work.gpu_nanoseconds * 1e-9, entries,
+          working + entries * std::int64_t{sizeof(Entry)}};
+}
+
+}  // namespace itemsim

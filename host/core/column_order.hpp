@@ -1,0 +1,101 @@
+// Engines number the columns by falling popularity. Busy columns then share cache lines, and
+// neighbouring columns have like factors, so whole runs of them can be ruled out at once.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <vector>
+
+#include "core/product_model.hpp"
+
+namespace itemsim {
+
+struct alignas(8) Column {
+  std::int32_t item;
+  float factor;
+};
+
+inline constexpr int kStrip = 128;  // columns that share a least factor
+
+// A run of columns, about an eighth as long as all before it, that may be skipped as a whole.
+struct Band {
+  std::int32_t end;
+  float mass;    // the most of any column
+  float factor;  // the least of any column
+};
+
+template <class Backend>
+struct ColumnOrder {
+  VectorOf<Backend, Column> columns;
+  VectorOf<Backend, std::int32_t> ranks;  // each item's column
+  VectorOf<Backend, float> strip_factors;
+  VectorOf<Backend, Band> bands;
+};
+
+// The end of the last band in which a score of `threshold` is possible.
+ITEMSIM_SHARED inline std::int32_t reach_of(const RowContext& row, float threshold, const Band* bands, int count) {
+  while (count > 0 && !row.can_reach(threshold, bands[count - 1].mass, bands[count - 1].factor)) --count;
+  return count > 0 ? bands[count - 1].end : 0;
+}
+
+// popularity(item) is at most `most`. `masses` and `factors` may be null, for no bands and factors of 1.
+template <class Backend, class Popularity>
+ColumnOrder<Backend> order_columns(Backend& backend, std::int32_t items, std::uint64_t most, Popularity popularity,
+                                   const Factors* factors, const float* masses) {
+  const auto order = backend.order_by(
+      tabulate<std::uint64_t>(backend, items,
+                              [=] ITEMSIM_SHARED(std::int64_t item) {
+                                return factors != nullptr && factors[item].other > FLT_MAX ? most
+                                                                                           : most - popularity(item);
+                              }),
+      std::bit_width(most));
+  ColumnOrder<Backend> result{backend.template make<Column>(items), backend.template make<std::int32_t>(items)};
+  const std::int32_t* item_at = order.data();
+  Column* columns = result.columns.data();
+  std::int32_t* ranks = result.ranks.data();
+  backend.each(items, [=] ITEMSIM_SHARED(std::int64_t rank) {
+    const std::int32_t item = item_at[rank];
+    columns[rank] = {item, factors != nullptr ? factors[item].other : 1};
+    ranks[item] = static_cast<std::int32_t>(rank);
+  });
+  result.strip_factors = tabulate<float>(backend, divide_up(items, kStrip), [=] ITEMSIM_SHARED(std::int64_t strip) {
+    float least = INFINITY;
+    const std::int64_t end = lesser<std::int64_t>((strip + 1) * kStrip, items);
+    for (std::int64_t rank = strip * kStrip; rank < end; ++rank) least = lesser(least, columns[rank].factor);
+    return least;
+  });
+  if (masses == nullptr) return result;
+
+  std::vector<std::int64_t> edges{0};
+  while (edges.back() < items) {
+    edges.push_back(
+        lesser<std::int64_t>(edges.back() + divide_up(edges.back() / 8 + 1, 2 * kStrip) * 2 * kStrip, items));
+  }
+  const auto offsets = backend.upload(std::span<const std::int64_t>(edges));
+  const Segments<Backend> bands{offsets.data(), static_cast<std::int32_t>(edges.size() - 1), items};
+  const auto heaviest = backend.max_segments(bands, [=] ITEMSIM_SHARED(std::int64_t /*band*/, std::int64_t rank) {
+    return bits_as<std::uint32_t>(masses[columns[rank].item]);
+  });
+  const auto least = backend.max_segments(bands, [=] ITEMSIM_SHARED(std::int64_t /*band*/, std::int64_t rank) {
+    return ~bits_as<std::uint32_t>(columns[rank].factor);
+  });
+  const std::uint64_t* heaviest_of = heaviest.data();
+  const std::uint64_t* least_of = least.data();
+  result.bands = tabulate<Band>(backend, bands.count, [=] ITEMSIM_SHARED(std::int64_t band) {
+    return Band{static_cast<std::int32_t>(bands.offsets[band + 1]),
+                bits_as<float>(static_cast<std::uint32_t>(heaviest_of[band])),
+                bits_as<float>(~static_cast<std::uint32_t>(least_of[band]))};
+  });
+  return result;
+}
+
+template <class Backend>
+ColumnOrder<Backend> order_columns(Backend& backend, const ProductModel<Backend>& model) {
+  const Csr<Backend> by_item = model.kept.by_item.view();
+  const Segments<Backend> items = by_item.rows;
+  return order_columns(
+      backend, items.count, by_item.columns + std::uint64_t{1},
+      [=] ITEMSIM_SHARED(std::int64_t item) { return items.length(item); }, model.factors.data(), model.masses.data());
+}
+
+}  // namespace itemsim

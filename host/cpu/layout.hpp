@@ -1,0 +1,126 @@
+// The right-hand matrix of a product, laid out for the CPU: columns in the order of ColumnOrder.
+#pragma once
+
+#include <hwy/contrib/sort/vqsort.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+#include "core/column_order.hpp"
+#include "cpu/host_backend.hpp"
+#include "cpu/product_kernels.hpp"
+
+namespace itemsim::cpu {
+
+// One row, which for similarity is a user's history: `blocks` of bits for its first columns, then
+// `length` rising columns, then kEndOfRun.
+struct Run {
+  std::uint64_t begin : 40;
+  std::uint64_t blocks : 24;
+  std::uint32_t length;
+  std::uint32_t weight;
+};
+
+inline constexpr std::int32_t kEndOfRun = INT32_MAX;
+
+// How often the columns come up, to guess where a row's terms will fall.
+class Density {
+ public:
+  // frequency(column) must not rise with the column, or the guesses are poor.
+  template <class Frequency>
+  Density(HostBackend& backend, std::int32_t columns, Frequency frequency)
+      : before_(backend.offsets_of(divide_up(columns, kBlock), [&](std::int64_t block) {
+          std::int64_t total = 0;
+          for (std::int64_t at = block * kBlock; at < std::min<std::int64_t>(columns, (block + 1) * kBlock); ++at)
+            total += frequency(at);
+          return total;
+        })) {}
+
+  // The end of the blocks in which a row of `terms` should get `per_column` terms a column.
+  [[nodiscard]] std::int64_t end_of_busy(double terms, double per_column) const {
+    const double enough = per_column * kBlock * static_cast<double>(before_.back()) / terms;
+    const auto busy = [&](const std::int64_t& before) { return static_cast<double>((&before)[1] - before) >= enough; };
+    return (std::partition_point(before_.data(), &before_.back(), busy) - before_.data()) * kBlock;
+  }
+
+  // The share of all terms between two block edges.
+  [[nodiscard]] double share(std::int64_t begin, std::int64_t end) const {
+    return static_cast<double>(before_[end / kBlock] - before_[begin / kBlock]) /
+           static_cast<double>(before_.back() + 1);
+  }
+
+ private:
+  Array<std::int64_t> before_;
+};
+
+// Stands for the type of the values where each run has one whole weight instead.
+struct NoValues {};
+
+template <class Value>
+struct Layout {
+  static constexpr bool kValued = !std::is_same_v<Value, NoValues>;
+
+  Array<Run> runs;
+  Array<std::int32_t> words;
+  Array<Value> values;  // beside `words`
+};
+
+// Turns the start of a sorted run into bits, as far as that pays and fits in the run's own words.
+void pack_head(Run& run, std::int32_t* words, Array<std::int32_t>& scratch);
+
+// Highway's sort has a fixed cost that a handful of values does not repay.
+template <class T>
+void sort_rising(const hwy::Sorter& sorter, T* values, std::size_t count) {
+  if (count <= 16) {
+    std::sort(values, values + count);
+  } else {
+    sorter(values, count, hwy::SortAscending());
+  }
+}
+
+// Lays out `rows`. Row r has the items item(r, n) and values value(r, n) for n below its length;
+// without values, value(r, 0) is its weight. A row shorter than `shortest` is left empty.
+template <class Value, class ItemAt, class ValueAt>
+Layout<Value> lay_out(Segments<HostBackend> rows, std::int64_t shortest, const Array<std::int32_t>& ranks, int threads,
+                      ItemAt item, ValueAt value) {
+  Layout<Value> layout;
+  layout.runs.resize(rows.count);
+  layout.words.resize(rows.entries + rows.count + kPadding);
+  if (layout.kValued) layout.values.resize(layout.words.size());
+  struct alignas(64) Scratch {
+    hwy::Sorter sort;
+    Array<std::int32_t> columns;
+    Array<std::uint64_t> pairs;
+  };
+  std::vector<Scratch> scratches(threads);
+  parallel_segments(rows.offsets, rows.count, threads, [&](std::int64_t row, int worker) {
+    Scratch& scratch = scratches[worker];
+    const auto length = static_cast<std::uint32_t>(rows.length(row) < shortest ? 0 : rows.length(row));
+    const std::uint64_t begin = rows.offsets[row] + row;
+    Run run{begin, 0, length, 0};
+    std::int32_t* words = layout.words.data() + begin;
+    words[length] = kEndOfRun;
+    if constexpr (Layout<Value>::kValued) {
+      scratch.pairs.resize(length);
+      for (std::uint32_t n = 0; n < length; ++n)
+        scratch.pairs[n] = static_cast<std::uint64_t>(ranks[item(row, n)]) << 32 | n;
+      sort_rising(scratch.sort, scratch.pairs.data(), length);
+      for (std::uint32_t n = 0; n < length; ++n) {
+        words[n] = static_cast<std::int32_t>(scratch.pairs[n] >> 32);
+        layout.values[begin + n] = static_cast<Value>(value(row, static_cast<std::uint32_t>(scratch.pairs[n])));
+      }
+    } else {
+      for (std::uint32_t n = 0; n < length; ++n) words[n] = ranks[item(row, n)];
+      sort_rising(scratch.sort, words, length);
+      run.weight = value(row, 0);
+      pack_head(run, words, scratch.columns);
+    }
+    layout.runs[row] = run;
+  });
+  return layout;
+}
+
+}  // namespace itemsim::cpu

@@ -1,0 +1,16 @@
+// What users hear before the work starts.
+#pragma once
+
+#include <cstdint>
+
+#include "itemsim/execution.hpp"
+
+namespace itemsim {
+
+// Throws MemoryError unless lists of that total length fit.
+void require_room_for_lists(std::int64_t entries);
+
+// Warns if Swing will take an hour or more.
+void warn_of_long_swing(double seconds, const Execution& execution);
+
+}  // namespace itemsim
