@@ -3,6 +3,7 @@
 #include <new>
 
 #include "cli/command.hpp"
+#include "cli/signals.hpp"
 
 namespace itemsim::cli {
 namespace {
@@ -11,10 +12,11 @@ constexpr int kFailed = 1;
 constexpr int kWrongCommandLine = 2;
 
 int run(int argc, const char* const* argv, Commands& commands) {
+  handle_signals();
   Console console;
   try {
-    for (const auto make :
-         {similarity_command, recommend_command, evaluate_command, tune_command, lookup_command, inspect_command})
+    for (const auto make : {similarity_command, recommend_command, evaluate_command, split_command, tune_command,
+                            lookup_command, inspect_command, generate_command})
       commands.push_back(make());
     if (Command* command = parse_command_line(argc, argv, commands)) {
       command->run(console);

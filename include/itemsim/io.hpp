@@ -113,7 +113,11 @@ void write_neighbors(const std::filesystem::path& path, const NamedLists& neighb
 void write_recommendations(const std::filesystem::path& path, const NamedLists& recommendations,
                            const WriteOptions& options = {}, const Execution& execution = {});
 
-/// Writes a log. An unset format follows the name: .json, .jsonl or .ndjson, .tsv, and otherwise CSV.
+/// The format that a log will get. Unset, it follows the name: .json, .jsonl or .ndjson, .tsv, and
+/// otherwise CSV. Throws OptionError for a name that promises something else, such as .parquet.
+RowFormat row_format(const std::filesystem::path& path, std::optional<RowFormat> format = {});
+
+/// Writes a log, whole or not at all. Users who have no row are left out.
 void write_rows(const std::filesystem::path& path, const Rows& rows, std::optional<RowFormat> format = {},
                 const Execution& execution = {});
 

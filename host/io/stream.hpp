@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+
+namespace itemsim {
+
+// Bytes that can be read only in order.
+class Stream {
+ public:
+  virtual ~Stream() = default;
+  // Gives fewer than `size` bytes only at the end.
+  virtual std::size_t read(char* out, std::size_t size) = 0;
+};
+
+// Decompresses one gzip member or several. `name` is for messages.
+std::unique_ptr<Stream> gunzipped(std::unique_ptr<Stream> source, std::string name);
+
+// Converts to UTF-8. An encoding that iconv does not know is an OptionError.
+std::unique_ptr<Stream> decoded(std::unique_ptr<Stream> source, std::string name, std::string encoding);
+
+}  // namespace itemsim

@@ -1,0 +1,83 @@
+// Looking at input text.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "itemsim/errors.hpp"
+#include "log/id_code.hpp"
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+namespace itemsim {
+
+// Input text is followed by this many bytes that may be read, so that scans need not stop at its end.
+inline constexpr std::size_t kPadding = 128;
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+// A fault at a place in a block of text. The block's reader adds the file and the line.
+struct BadText : InputError {
+  BadText(const char* place, const std::string& fault) : InputError(fault), where(place) {}
+  const char* where;
+  // The line breaks in the block before `where`, if the text has been changed since it was read.
+  std::optional<std::int64_t> lines_before;
+};
+
+// Bit n is set if bytes[n] is `wanted`, for 64 bytes.
+inline std::uint64_t matches(const char* bytes, char wanted) {
+  std::uint64_t bits = 0;
+#ifdef __SSE2__
+  for (int at = 0; at < 64; at += 16) {
+    const __m128i equal =
+        _mm_cmpeq_epi8(_mm_loadu_si128(reinterpret_cast<const __m128i*>(bytes + at)), _mm_set1_epi8(wanted));
+    bits |= static_cast<std::uint64_t>(_mm_movemask_epi8(equal)) << at;
+  }
+#else
+  for (int at = 0; at < 64; at += 8) {
+    constexpr std::uint64_t kLow = 0x7f7f7f7f7f7f7f7f;
+    const auto difference =
+        load_word<std::uint64_t>(bytes + at) ^ 0x0101010101010101U * static_cast<std::uint8_t>(wanted);
+    bits |= (~(((difference & kLow) + kLow) | difference | kLow) * 0x0002040810204081 >> 56) << at;
+  }
+#endif
+  return bits;
+}
+
+inline bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
+inline bool is_blank(char byte) { return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n'; }
+
+inline std::string_view trimmed(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+// The letters and digits of a name in lower case, as names are compared.
+std::string folded(std::string_view name);
+
+// A value for a message: in quotes, cut short, and with its control characters spelled out.
+std::string shown(std::string_view value);
+
+// The first byte that is zero or is not UTF-8, or null.
+const char* find_bad_byte(std::string_view text);
+
+// Counts the line breaks, or throws BadText if the text is not UTF-8.
+std::int64_t check_text(std::string_view text, char newline);
+
+// '\r' if the first line ends in that alone, as old Macs and Excel's "CSV (Macintosh)" write.
+char newline_of(std::string_view text);
+
+[[noreturn]] void refuse_long_id(std::string_view text);
+
+// `text` must be padded.
+inline RawId read_id(std::string_view text) {
+  if (text.size() > kLongestId) refuse_long_id(text);
+  return {small_number(text), text};
+}
+
+}  // namespace itemsim

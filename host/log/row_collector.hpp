@@ -1,0 +1,129 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <vector>
+
+#include "itemsim/log.hpp"
+#include "log/arena.hpp"
+#include "log/id_code.hpp"
+#include "log/interner.hpp"
+
+namespace itemsim {
+
+struct RawTime {
+  double seconds = std::numeric_limits<double>::quiet_NaN();
+  // For a date such as 03/04/2020, the days to add if the month turns out to come first.
+  std::int16_t days_if_month_first = 0;
+};
+
+struct KeptColumns {
+  bool ratings = false;
+  bool times = false;
+};
+
+// Takes one thread's rows. The text of their ids must stay in place until `flush`.
+class alignas(64) RowWriter {
+ public:
+  RowWriter(KeptColumns kept, std::array<Interner*, 2> interners, int worker);
+
+  // The rows that follow come after those of any lower `order`.
+  void begin_block(std::int64_t order) { order_ = order; }
+
+  // Skips a row that lacks an id.
+  void add(const RawId& user, const RawId& item, double rating = 1, RawTime time = {}) {
+    if (user.missing() || item.missing()) return skip();
+    if (open_.size == room_) start_run();
+    const std::size_t at = open_.size++;
+    ids_[0].put(user, open_.codes[0] + at);
+    ids_[1].put(item, open_.codes[1] + at);
+    if (kept_.ratings) open_.ratings[at] = rating;
+    if (kept_.times) {
+      open_.seconds[at] = time.seconds;
+      open_.day_shifts[at] = time.days_if_month_first;
+    }
+  }
+  void skip() { ++skipped_; }
+  // Makes a user known who may have no row.
+  void name_user(const RawId& user);
+  void flush();
+
+  [[nodiscard]] std::int64_t rows() const { return rows_; }
+
+ private:
+  friend class RowCollector;
+  static constexpr std::size_t kRunLength = 1024;
+
+  // Consecutive rows. A column that holds only its default is null.
+  struct Run {
+    std::int64_t order = 0;
+    std::size_t size = 0;
+    std::array<IdCode*, 2> codes{};
+    double* ratings = nullptr;
+    double* seconds = nullptr;
+    std::int16_t* day_shifts = nullptr;
+  };
+
+  struct IdColumn {
+    Interner* interner = nullptr;
+    Arena<IdCode> codes;
+    IdCode largest = -1;
+    std::size_t waiting = 0;
+    std::array<Interner::Request, kRunLength> requests;
+
+    void put(const RawId& id, IdCode* code) {
+      *code = id.number;
+      if (id.number < 0) requests[waiting++] = {id.text, code};
+    }
+    void resolve(std::span<const IdCode> run, int worker);
+  };
+
+  void start_run();
+
+  KeptColumns kept_;
+  int worker_;
+  std::int64_t order_ = 0;
+  std::int64_t rows_ = 0;
+  std::int64_t skipped_ = 0;
+  std::size_t room_ = 0;
+  Run open_;
+  std::vector<Run> runs_;
+  std::vector<IdCode> named_users_;
+  std::array<IdColumn, 2> ids_;
+  Arena<double> ratings_;
+  Arena<double> seconds_;
+  Arena<std::int16_t> day_shifts_;
+};
+
+// Builds Rows from the rows that several threads read.
+class RowCollector {
+ public:
+  RowCollector(KeptColumns kept, int threads);
+
+  [[nodiscard]] KeptColumns kept() const { return kept_; }
+  RowWriter& writer(int worker) { return *writers_[worker]; }
+  // The least memory that a row takes on its way to a matrix.
+  [[nodiscard]] std::int64_t bytes_a_row() const { return 12 + (kept_.ratings ? 8 : 0) + (kept_.times ? 8 : 0); }
+  [[nodiscard]] std::int64_t skipped() const;
+
+  // Call it once, when every writer has flushed.
+  Rows finish(bool month_first);
+
+ private:
+  std::shared_ptr<const Ids> finish_ids(int column, Array<std::int32_t>& indices);
+  template <class Copy>
+  void for_each_run(const Copy& copy) const;
+  Array<double> gather(double* RowWriter::Run::*values, Arena<double> RowWriter::*arena, double otherwise);
+
+  KeptColumns kept_;
+  int threads_;
+  std::array<std::unique_ptr<Interner>, 2> interners_;
+  std::vector<std::unique_ptr<RowWriter>> writers_;
+  std::vector<RowWriter::Run> runs_;
+  std::vector<std::int64_t> starts_{0};
+};
+
+}  // namespace itemsim

@@ -1,0 +1,185 @@
+#include "itemsim/split.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <charconv>
+#include <cmath>
+#include <numeric>
+#include <tuple>
+
+#include "core/hashing.hpp"
+#include "log/grouping.hpp"
+#include "support/parallel.hpp"
+#include "support/stage.hpp"
+
+namespace itemsim {
+namespace {
+
+// A share as the decimal fraction that was typed, not the double nearest to it.
+class Share {
+ public:
+  explicit Share(double share) {
+    std::array<char, 400> text;
+    const char* end = std::to_chars(text.data(), text.data() + text.size(), share, std::chars_format::fixed).ptr;
+    constexpr std::ptrdiff_t kMostDecimals = 36;
+    for (const char* digit = text.data() + 2; digit < end && digit - text.data() < kMostDecimals; ++digit) {
+      numerator_ = numerator_ * 10 + (*digit - '0');
+      denominator_ *= 10;
+    }
+  }
+
+  [[nodiscard]] std::int64_t of(std::int64_t count) const {
+    return static_cast<std::int64_t>(numerator_ * count / denominator_);
+  }
+
+ private:
+  __int128_t numerator_ = 0;
+  __int128_t denominator_ = 1;
+};
+
+// A number that sorts as the time does. A missing time is the earliest.
+std::uint64_t time_key(double time) {
+  if (std::isnan(time)) return 0;
+  const auto bits = std::bit_cast<std::uint64_t>(time + 0.0);
+  return bits >> 63 != 0 ? ~bits : bits | std::uint64_t{1} << 63;
+}
+
+// The key of the time that has `later` times after it, found a few bits at a time.
+std::uint64_t select_time(const Array<double>& times, std::int64_t later, int threads) {
+  constexpr int kBits = 8;
+  using Counts = std::array<std::int64_t, 1 << kBits>;
+  std::uint64_t prefix = 0;
+  for (int shift = 64 - kBits; shift >= 0; shift -= kBits) {
+    std::vector<Counts> counts(threads);
+    parallel_ranges(std::ssize(times), 1 << 16, threads, [&](std::int64_t begin, std::int64_t end, int worker) {
+      for (std::int64_t at = begin; at < end; ++at) {
+        const std::uint64_t key = time_key(times[at]) >> shift;
+        if (key >> kBits == prefix) ++counts[worker][key % Counts().size()];
+      }
+    });
+    std::size_t digit = Counts().size() - 1;
+    for (;; --digit) {
+      std::int64_t count = 0;
+      for (const Counts& part : counts) count += part[digit];
+      if (later < count) break;
+      later -= count;
+    }
+    prefix = prefix << kBits | digit;
+  }
+  return prefix;
+}
+
+void require_times(const Rows& rows, SplitBy by, int threads) {
+  if (rows.times.empty() && rows.size() > 0) {
+    throw InputError(
+        fmt::format("--by {} needs times, and the log has none; name their column with --columns, or use "
+                    "--by random",
+                    name_of(by)));
+  }
+  parallel_for(rows.size(), threads, [&](std::int64_t at) {
+    if (!std::isnan(rows.times[at])) return;
+    throw InputError(fmt::format("--by {} needs times, and the row of user '{}' and item '{}' has none", name_of(by),
+                                 (*rows.user_ids)[rows.users[at]], (*rows.item_ids)[rows.items[at]]));
+  });
+}
+
+// Orders one user's rows. One for each thread.
+class HistorySorter {
+ public:
+  // By key_of(row), then by item, time and rating.
+  template <class KeyOf>
+  void sort(Rows& rows, std::int64_t begin, std::int64_t end, const KeyOf& key_of) {
+    keyed_.resize(end - begin);
+    for (std::int64_t at = begin; at < end; ++at) keyed_[at - begin] = {key_of(at), at};
+    const auto rest = [&](std::int64_t at) {
+      return std::tuple(rows.items[at], rows.times.empty() ? 0 : time_key(rows.times[at]),
+                        rows.ratings.empty() ? 1 : rows.ratings[at]);
+    };
+    std::ranges::sort(keyed_, [&](const auto& left, const auto& right) {
+      return left.first != right.first ? left.first < right.first : rest(left.second) < rest(right.second);
+    });
+    sources_.resize(keyed_.size());
+    std::ranges::transform(keyed_, sources_.begin(), [&](const auto& keyed) { return keyed.second - begin; });
+    shuffler_.reorder(rows, begin, sources_);
+  }
+
+  void sort_by_time(Rows& rows, std::int64_t begin, std::int64_t end) {
+    sort(rows, begin, end, [&](std::int64_t at) { return rows.times.empty() ? 0 : time_key(rows.times[at]); });
+  }
+
+ private:
+  RowShuffler shuffler_;
+  std::vector<std::pair<std::uint64_t, std::int64_t>> keyed_;
+  Array<std::int64_t> sources_;
+};
+
+// Sends the end of each user's rows to `test`; `held` is where each user's start there.
+template <class T>
+void divide(Array<T> column, const Array<std::int64_t>& starts, const Array<std::int64_t>& held, int threads,
+            Array<T>& train, Array<T>& test) {
+  if (column.empty()) return;
+  train.resize(starts.back() - held.back());
+  test.resize(held.back());
+  parallel_segments(starts.data(), std::ssize(starts) - 1, threads, [&](std::int64_t user, int /*worker*/) {
+    const auto end = column.begin() + starts[user + 1];
+    const auto cut = end - (held[user + 1] - held[user]);
+    std::copy(column.begin() + starts[user], cut, train.begin() + (starts[user] - held[user]));
+    std::copy(cut, end, test.begin() + held[user]);
+  });
+}
+
+}  // namespace
+
+void validate(const SplitParams& params) {
+  if (params.test_share && params.by == SplitBy::last) throw OptionError("--by last takes no --test-share");
+  if (params.test_share && !(*params.test_share > 0 && *params.test_share < 1)) {
+    throw OptionError(fmt::format("--test-share must be above 0 and below 1, not {}", *params.test_share));
+  }
+  if (params.seed && params.by != SplitBy::random) throw OptionError("--seed needs --by random");
+}
+
+Split split(Rows rows, const SplitParams& params, const Execution& execution) {
+  validate(params);
+  const int threads = thread_count(execution);
+  Stage stage(execution, "split", static_cast<double>(rows.size()));
+  const Array<std::int64_t> starts = group_by_user(rows, threads);
+  if (params.by != SplitBy::random) require_times(rows, params.by, threads);
+  const Share share(params.test_share.value_or(0.2));
+  const bool by_time = params.by == SplitBy::time && rows.size() > 0;
+  const std::uint64_t last_kept_time = by_time ? select_time(rows.times, share.of(rows.size()), threads) : 0;
+
+  Array<std::int64_t> held(starts.size());
+  held[0] = 0;
+  std::vector<HistorySorter> sorters(threads);
+  parallel_segments(starts.data(), rows.user_ids->size(), threads, [&](std::int64_t user, int worker) {
+    const std::int64_t begin = starts[user];
+    const std::int64_t end = starts[user + 1];
+    std::int64_t count = params.by == SplitBy::last ? static_cast<int>(end - begin > 1) : share.of(end - begin);
+    HistorySorter& sorter = sorters[worker];
+    sorter.sort_by_time(rows, begin, end);
+    if (by_time) {
+      count = std::count_if(rows.times.begin() + begin, rows.times.begin() + end,
+                            [&](double time) { return time_key(time) > last_kept_time; });
+    } else if (params.by == SplitBy::random) {
+      const std::uint64_t seed = seeded_hash(id_hash((*rows.user_ids)[user]), params.seed.value_or(0));
+      sorter.sort(rows, begin, end, [&](std::int64_t at) { return seeded_hash(seed, at - begin); });
+      sorter.sort_by_time(rows, begin, end - count);
+      sorter.sort_by_time(rows, end - count, end);
+    }
+    held[user + 1] = count;
+    if (begin >> 14 != end >> 14) stage.advance(static_cast<double>(((end >> 14) - (begin >> 14)) << 14));
+  });
+  std::partial_sum(held.begin(), held.end(), held.begin());
+
+  Split parts{{rows.user_ids, rows.item_ids}, {rows.user_ids, rows.item_ids}};
+  divide(std::move(rows.users), starts, held, threads, parts.train.users, parts.test.users);
+  divide(std::move(rows.items), starts, held, threads, parts.train.items, parts.test.items);
+  divide(std::move(rows.ratings), starts, held, threads, parts.train.ratings, parts.test.ratings);
+  divide(std::move(rows.times), starts, held, threads, parts.train.times, parts.test.times);
+  return parts;
+}
+
+}  // namespace itemsim
