@@ -1,0 +1,162 @@
+// Each command through the built program, on logs that are small enough for paper.
+#include "cli/program.hpp"
+
+namespace itemsim::cli {
+namespace {
+
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+class Commands : public ProgramTest {
+ protected:
+  Commands() {
+    // Users in common: a-b 2, a-c 1, b-c 2, c-d 1.
+    save("log.csv",
+         "user,item,rating\nann,a,2\nann,b,1\nbob,a,1\nbob,b,1\nbob,c,1\ncy,b,1\ncy,c,1\ndee,c,1\ndee,d,1\n");
+    save("test.csv", "user,item\nann,c\ndee,a\n");
+    save("titles.csv", "movieId,title\na,\"Matrix, The\"\nb,Up\nc,The Matrix Reloaded\n");
+  }
+
+  // The rows of the CSV output, without the header.
+  [[nodiscard]] std::string rows(Words arguments) const {
+    arguments.insert(arguments.end(), {"-o", "-", "--output-format", "csv"});
+    const std::string table = succeed(arguments).out;
+    return table.substr(table.find('\n') + 1);
+  }
+
+  [[nodiscard]] std::string counted(const std::string& command, Words options) const {
+    options.insert(options.begin(), {command, "log.csv", "--measure", "dot"});
+    return rows(options);
+  }
+};
+
+TEST_F(Commands, SimilarityWritesResultsToStandardOutputAndASummaryToStandardError) {
+  const Outcome outcome = succeed({"similarity", "-", "-o", "-", "--engine", "cpu", "-k", "1"}, load("log.csv"));
+  EXPECT_THAT(outcome.out, ContainsRegex(R"("d": ?\[\["c", ?0\.5255)"));
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("4 users, 4 items, 9 pairs"), HasSubstr("4 lists with 4 entries"),
+                                 ContainsRegex("engine cpu; .*total [0-9]"), Not(ContainsRegex("[\r\x1b]"))));
+}
+
+TEST_F(Commands, SimilarityHonoursItsFilters) {
+  save("ids.txt", "c\nunknown\n");
+  EXPECT_EQ(counted("similarity", {"--only-items", "ids.txt"}), "c,b,2\nc,a,1\nc,d,1\n");
+  EXPECT_EQ(counted("similarity", {"--allow-neighbors", "ids.txt", "-k", "1"}), "a,c,1\nb,c,2\nd,c,1\n");
+  for (const char* option : {"--min-score", "--min-shared-users"}) {
+    EXPECT_EQ(counted("similarity", {option, "2"}), "a,b,2\nb,a,2\nb,c,2\nc,b,2\n");
+  }
+  EXPECT_EQ(counted("similarity", {"--similar-users", "-k", "1"}), "cy,bob,2\nann,bob,2\nbob,cy,2\ndee,cy,1\n");
+  EXPECT_THAT(counted("similarity", {"--values", "rating"}), testing::StartsWith("a,b,3\n"));
+}
+
+TEST_F(Commands, AListOfIdsThatNamesNoItemIsAnError) {
+  save("ids.txt", "A\n");
+  const Outcome outcome = run({"similarity", "log.csv", "-o", "-", "--allow-neighbors", "ids.txt"});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("'A'"), HasSubstr("'a'")));
+}
+
+TEST_F(Commands, ShardsTogetherRecommendAsTheWholeRun) {
+  succeed({"similarity", "log.csv", "--shard", "0/3", "-o", "0.json"});
+  succeed({"similarity", "log.csv", "--shard", "1/3", "-o", "1.csv"});
+  succeed({"similarity", "log.csv", "--shard", "2/3", "-o", "2.tsv"});
+  EXPECT_EQ(rows({"recommend", "--neighbors", "0.json", "1.csv", "2.tsv", "log.csv"}), rows({"recommend", "log.csv"}));
+}
+
+TEST_F(Commands, RecommendHonoursItsOptions) {
+  save("ids.txt", "b\n");
+  EXPECT_EQ(counted("recommend", {}), "cy,a,3\ncy,d,1\nann,c,4\nbob,d,1\ndee,b,2\ndee,a,1\n");
+  EXPECT_EQ(counted("recommend", {"--user", "ann", "--history", "binary"}), "ann,c,3\n");
+  EXPECT_EQ(counted("recommend", {"--user", "dee", "--user", "cy", "-n", "1", "--exclude-items", "ids.txt"}),
+            "cy,a,3\ndee,a,1\n");
+  EXPECT_EQ(counted("recommend", {"--user", "ann", "--fill", "popular"}), "ann,c,4\nann,d,-4\n");
+  EXPECT_EQ(counted("recommend", {"--user", "ann", "-k", "1", "--scoring", "candidate"}), "ann,c,2\n");
+  EXPECT_EQ(counted("recommend", {"--basket", "a", "d"}), "basket,b,2\nbasket,c,2\n");
+  EXPECT_EQ(run({"recommend", "log.csv", "--user", "eve"}).status, 1);
+}
+
+TEST_F(Commands, ABasketNeedsOnlyNeighborsAndItsIdsStayWhole) {
+  save("n.json", R"({"[x,y]": [["z", 0.5]], "x": [["w", 1]]})");
+  EXPECT_EQ(rows({"recommend", "--neighbors", "n.json", "--basket", "[x,y]"}), "basket,z,0.5\n");
+}
+
+TEST_F(Commands, ExplainWritesTablesAndJsonAndPrintsTitles) {
+  EXPECT_EQ(counted("recommend", {"--user", "ann", "--explain", "--fill", "popular"}),
+            "ann,c,4,a,2\nann,c,4,b,2\nann,d,-4,,\n");
+  const Words explain{"recommend", "log.csv", "--measure", "dot", "--explain", "--reasons", "1", "--user", "cy"};
+  Words words = explain;
+  words.insert(words.end(), {"--user", "bob", "-o", "-"});
+  EXPECT_EQ(succeed(words).out,
+            "{\"cy\": [[\"a\", 3, [[\"b\", 2]]], [\"d\", 1, [[\"c\", 1]]]],\n\"bob\": [[\"d\", 1, [[\"c\", 1]]]]}\n");
+  words = explain;
+  words.insert(words.end(), {"--labels", "titles.csv", "-n", "1"});
+  EXPECT_EQ(succeed(words).out, "user cy\n1  3.000  a  Matrix, The\n            2.000 from b  Up\n\n");
+}
+
+TEST_F(Commands, ExplainKeepsAFormulaFromRunningInASpreadsheet) {
+  save("log.csv", "user,item\n=u,=1+1\nv,=1+1\nv,=A1\n");
+  EXPECT_EQ(counted("recommend", {"--explain"}), "'=u,'=A1,1,'=1+1,1\n");
+}
+
+TEST_F(Commands, EvaluatePrintsATableOrJson) {
+  EXPECT_THAT(succeed({"evaluate", "log.csv", "test.csv", "--measure", "dot", "--at", "1,2"}).out,
+              AllOf(ContainsRegex("\nrecall +0.500000 ± 0.500000 +1.000000 ± 0.000000\n"), HasSubstr("2 test users")));
+  EXPECT_THAT(succeed({"evaluate", "log.csv", "test.csv", "--measure", "dot", "--json"}).out,
+              AllOf(HasSubstr("\"users\": 2,"), HasSubstr("\"mrr@100\": 0.75,"), Not(HasSubstr("nan"))));
+}
+
+TEST_F(Commands, LookupFindsATitle) {
+  succeed({"similarity", "log.csv", "--measure", "dot", "-o", "n.json"});
+  EXPECT_EQ(succeed({"lookup", "n.json", "matrix", "--labels", "titles.csv"}).out,
+            "a  Matrix, The\n1  2.000  b  Up\n2  1.000  c  The Matrix Reloaded\n\n"
+            "Other titles that match:\n  c  The Matrix Reloaded\n");
+  EXPECT_EQ(run({"lookup", "n.json", "split"}).status, 1);
+}
+
+TEST_F(Commands, InspectDescribesTheLog) {
+  EXPECT_THAT(
+      succeed({"inspect", "log.csv", "--labels", "titles.csv"}).out,
+      AllOf(HasSubstr("comma"), ContainsRegex("pairs +9 "), ContainsRegex("2-3 +4 +#{40}\n"),
+            HasSubstr("Heaviest users\n  3  bob\n"), HasSubstr("3  b  Up"), ContainsRegex("swing .* [km]?[sB]")));
+}
+
+TEST_F(Commands, TunePrintsACommandThatAShellRunsAndAPageOfText) {
+  const std::string name = "-it's <b>$(touch made) \\ `x`";
+  for (const std::string& train : {name + ".csv", name + "\n\x1b.csv"}) {
+    save(train, load("log.csv"));
+    const std::string out =
+        succeed({"tune", "--columns", "user=user, item=item", "--report", "r.html", "--", train, "test.csv"}).out;
+    EXPECT_THAT(out, AllOf(ContainsRegex("\n +1  1.0000 ± 0.0000 .*--measure"), HasSubstr("most popular"),
+                           Not(HasSubstr("\x1b"))));
+    EXPECT_THAT(load("r.html"), AllOf(HasSubstr("-it&#39;s &#60;b&#62;$(touch made)"), Not(HasSubstr("<b>$"))));
+
+    const std::string command = out.substr(out.rfind("\nitemsim ") + std::string("\nitemsim").size());
+    const Outcome shell = finish(start({"bash", "-c", "\"$0\"" + command, ITEMSIM_PROGRAM}));
+    EXPECT_EQ(shell.status, 0) << command << shell.err;
+    EXPECT_THAT(files(), AllOf(testing::Contains("recommendations.json"), Not(testing::Contains("made"))));
+  }
+}
+
+TEST_F(Commands, ControlCharactersInUsersTextAreShownEscaped) {
+  save("log.json", R"({"u\u001b[2J": ["a"], "v": ["a", "x\u009b\u0007茶"]})");
+  save("titles.csv", "item,title\na,\"two\nlines\x1b[31m\"\n");
+  succeed({"similarity", "log.json", "-o", "n.json"});
+  const std::string shown =
+      succeed({"inspect", "log.json", "--labels", "titles.csv"}).out +
+      succeed({"lookup", "n.json", "a", "--labels", "titles.csv"}).out +
+      succeed({"recommend", "log.json", "--user", "u\x1b[2J", "--explain", "--labels", "titles.csv"}).out +
+      run({"recommend", "log.json", "--user", "\x1b]0;\xff"}).err;
+  for (const char* raw : {"\x1b", "\a", "\xc2\x9b", "\xff", "two\n"}) EXPECT_THAT(shown, Not(HasSubstr(raw)));
+  EXPECT_THAT(shown, AllOf(HasSubstr(R"(x\xc2\x9b\x07茶)"), HasSubstr(R"(two\x0alines\x1b[31m)"),
+                           HasSubstr(R"('\x1b]0;\xff')")));
+}
+
+TEST_F(Commands, AReportThatCannotBePrintedIsAFailure) {
+  const Outcome outcome = finish(start({"sh", "-c", "\"$0\" evaluate log.csv test.csv > /dev/full", ITEMSIM_PROGRAM}));
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("standard output"));
+}
+
+}  // namespace
+}  // namespace itemsim::cli
