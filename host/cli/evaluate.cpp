@@ -65,7 +65,7 @@ class EvaluateCommand : public Command {
     if (!at_.empty()) params.at = at_;
     validate(params);
     check_paths(ranking_.inputs({train_path_, test_path_}), {});
-    ranking_.prepare(options, reading_.values.encoding);
+    ranking_.prepare(options, execution_.engine(), reading_.values.encoding);
     params.excluded = std::move(ranking_.excluded);
     const bool computes = ranking_.neighbor_files.empty();
     const Execution execution = execution_.start(console, computes ? train_path_ : Path());

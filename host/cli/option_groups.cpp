@@ -6,6 +6,7 @@
 
 #include "cli/text.hpp"
 #include "itemsim/lookup.hpp"
+#include "itemsim/similarity.hpp"
 
 namespace itemsim::cli {
 namespace {
@@ -121,8 +122,8 @@ void SimilarityOptions::declare(Options& options) {
   options.add("--allow-neighbors", "FILE", allowed_file, "Only these ids, one a line, may be neighbours");
 }
 
-void SimilarityOptions::prepare(const std::string& encoding) {
-  validate(params_);
+void SimilarityOptions::prepare(Engine engine, const std::string& encoding) {
+  validate(params_, engine);
   if (!allowed_file.empty()) allowed_ids_ = read_ids(allowed_file, encoding);
 }
 
@@ -145,11 +146,11 @@ void RankingOptions::declare(Options& options) {
   measure.declare(options);
 }
 
-void RankingOptions::prepare(const Options& options, const std::string& encoding) {
+void RankingOptions::prepare(const Options& options, Engine engine, const std::string& encoding) {
   if (!neighbor_files.empty()) {
     for (const auto group : {kMeasureGroup, kEngineGroup}) refuse_group(options, group, "with --neighbors");
   }
-  measure.prepare(encoding);
+  measure.prepare(engine, encoding);
   if (!excluded_file_.empty()) excluded = read_ids(excluded_file_, encoding);
 }
 

@@ -38,6 +38,7 @@ class ExecutionOptions {
  public:
   // Without `engines`, only --threads.
   void declare(Options& options, bool engines);
+  [[nodiscard]] Engine engine() const { return execution_.engine; }
   // Call it before reading: it refuses what cannot work, and may start the GPU for the log at `log`.
   Execution start(Console& console, const Path& log = {});
 
@@ -58,7 +59,7 @@ class SimilarityOptions {
  public:
   void declare(Options& options);
   // Checks the options and reads the file that they name.
-  void prepare(const std::string& encoding);
+  void prepare(Engine engine, const std::string& encoding);
   // Valid while this lives.
   SimilarityParams params_for(const Log& log, Console& console);
   [[nodiscard]] bool needs_ratings() const { return params_.values != Values::binary; }
@@ -76,7 +77,7 @@ class RankingOptions {
  public:
   void declare(Options& options);
   // Refuses options that --neighbors leaves without effect, and checks the others.
-  void prepare(const Options& options, const std::string& encoding);
+  void prepare(const Options& options, Engine engine, const std::string& encoding);
   [[nodiscard]] std::vector<Path> inputs(std::vector<Path> others) const;
   [[nodiscard]] bool needs_ratings() const { return ranking.history == History::rating || measure.needs_ratings(); }
 

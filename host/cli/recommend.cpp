@@ -78,7 +78,9 @@ class RecommendCommand : public Command {
     validate(params_);
 
     if (log_path_.empty()) {
-      if (!params_.basket || ranking_.neighbor_files.empty()) throw OptionError("LOG is required");
+      if (!params_.basket || ranking_.neighbor_files.empty() || params_.ranking.fill != Fill::none) {
+        throw OptionError("LOG is required, except for --basket with --neighbors and without --fill");
+      }
       refuse_group(options, kReadingGroup, "without LOG");
     }
     if (output_.empty()) {
@@ -89,7 +91,7 @@ class RecommendCommand : public Command {
       explain_ ? reasons_format(output_, writing_) : list_format(output_, writing_);
     }
     check_paths(ranking_.inputs({log_path_, labels_file_}), {output_});
-    ranking_.prepare(options, reading_.values.encoding);
+    ranking_.prepare(options, execution_.engine(), reading_.values.encoding);
     params_.excluded = std::move(ranking_.excluded);
   }
 

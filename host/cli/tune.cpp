@@ -60,7 +60,7 @@ class TuneCommand : public Command {
   }
 
   void run(Console& console) override {
-    validate(params_);
+    validate(params_, execution_.engine());
     if (top_ < 1) throw OptionError("--top must be at least 1");
     if (report_path_ == "-") throw OptionError("--report needs a file, because the table goes to standard output");
     check_paths({train_path_, validation_path_}, {report_path_});

@@ -22,7 +22,7 @@ Evaluation evaluate_lists(const MatrixView& train, const Lists& neighbors, const
   std::optional<eval::PopularFill> fill;
   if (params.ranking.fill == Fill::popular) fill.emplace(train, excluded, thread_count(execution));
   const auto product = eval::product_of(train, neighbors, cutoffs.back(), params.ranking, excluded, execution);
-  return eval::evaluate_prefixes(product, {}, held_out, cutoffs, fill ? &*fill : nullptr, execution).front();
+  return eval::evaluate_product(product, held_out, cutoffs, fill ? &*fill : nullptr, execution);
 }
 
 }  // namespace
@@ -39,7 +39,7 @@ Evaluation evaluate(const MatrixView& train, const MatrixView& test, const Lists
                     const EvaluateParams<std::int32_t>& params, const Execution& execution) {
   validate(params);
   eval::check_inputs(train, neighbors, execution);
-  // CHECK_MATRIX test
+  eval::check_input(test, execution);
   eval::require_in_range(params.excluded, train.items, "item");
   const eval::HeldOut held_out(train, test, thread_count(execution));
   return evaluate_lists(train, neighbors, held_out, params, params.excluded, execution);

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cmath>
 
+#include "api/checked_matrix.hpp"
 #include "eval/tally.hpp"
 #include "support/parallel.hpp"
 #include "support/stage.hpp"
@@ -37,8 +38,13 @@ void require_in_range(std::span<const std::int32_t> numbers, std::int32_t size, 
   }
 }
 
+void check_input(const MatrixView& matrix, const Execution& execution) {
+  cpu::HostBackend backend(execution);
+  checked_matrix(backend, matrix, {});
+}
+
 void check_inputs(const MatrixView& histories, const Lists& neighbors, const Execution& execution) {
-  // CHECK_MATRIX
+  check_input(histories, execution);
   if (neighbors.size() != histories.items) {
     throw InputError(fmt::format("there are {} neighbour lists for {} items", neighbors.size(), histories.items));
   }
@@ -66,32 +72,22 @@ cpu::ListProduct product_of(const MatrixView& histories, const Lists& neighbors,
   return product;
 }
 
-std::vector<Evaluation> evaluate_prefixes(cpu::ListProduct product, std::span<const std::int64_t> ks,
-                                          const HeldOut& held_out, std::span<const std::int64_t> cutoffs,
-                                          PopularFill* fill, const Execution& execution) {
+Evaluation evaluate_product(cpu::ListProduct product, const HeldOut& held_out, std::span<const std::int64_t> cutoffs,
+                            PopularFill* fill, const Execution& execution) {
   const int threads = thread_count(execution);
-  std::vector<Tally> tallies(std::max<std::size_t>(ks.size(), 1),
-                             Tally(held_out, cutoffs, product.histories.items, threads));
+  Tally tally(held_out, cutoffs, product.histories.items, threads);
   product.users = held_out.warm_users;
-  for (std::size_t step = 0; step < tallies.size(); ++step) {
-    product.list_prefix = ks.empty() ? INT64_MAX : ks[step];
-    cpu::for_each_top_list(product, execution, [&](std::int32_t user, std::span<const Entry> best, int worker) {
-      if (fill != nullptr) best = fill->complete(best, product.histories.items_of(user), product.n, worker);
-      tallies[step].add(held_out.case_of_user[user], best, worker);
+  cpu::for_each_top_list(product, execution, [&](std::int32_t user, std::span<const Entry> best, int worker) {
+    if (fill != nullptr) best = fill->complete(best, product.histories.items_of(user), product.n, worker);
+    tally.add(held_out.case_of_user[user], best, worker);
+  });
+  if (fill != nullptr) {
+    const std::span<const Entry> popular = fill->complete({}, {}, product.n, 0);
+    parallel_ranges(std::ssize(held_out.cold_cases), 1024, threads, [&](auto begin, auto end, int worker) {
+      for (auto at = begin; at < end; ++at) tally.add(held_out.cold_cases[at], popular, worker);
     });
   }
-
-  std::vector<Evaluation> evaluations;
-  for (Tally& tally : tallies) {
-    if (fill != nullptr) {
-      const std::span<const Entry> popular = fill->complete({}, {}, product.n, 0);
-      parallel_ranges(std::ssize(held_out.cold_cases), 1024, threads, [&](auto begin, auto end, int worker) {
-        for (auto at = begin; at < end; ++at) tally.add(held_out.cold_cases[at], popular, worker);
-      });
-    }
-    evaluations.push_back(tally.finish());
-  }
-  return evaluations;
+  return tally.finish();
 }
 
 }  // namespace itemsim::eval

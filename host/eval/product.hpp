@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
-#include <vector>
 
 #include "cpu/list_product.hpp"
 #include "eval/held_out.hpp"
@@ -19,17 +18,18 @@ void require_positive(std::int64_t value, std::string_view option);
 // Throws an InputError unless every number is from 0 to `size` - 1. `kind` is "user" or "item".
 void require_in_range(std::span<const std::int32_t> numbers, std::int32_t size, std::string_view kind);
 
-// Throws an InputError unless a caller's matrix is well formed and `neighbors` has a list for each column.
+// Throws an InputError unless a caller's matrix is well formed.
+void check_input(const MatrixView& matrix, const Execution& execution);
+
+// The same, and unless `neighbors` has a list for each column.
 void check_inputs(const MatrixView& histories, const Lists& neighbors, const Execution& execution);
 
 // The product for all users. Notes ratings that add nothing.
 cpu::ListProduct product_of(const MatrixView& histories, const Lists& neighbors, std::int64_t n, const Ranking& ranking,
                             std::span<const std::int32_t> excluded, const Execution& execution);
 
-// What `product` achieves with the first k entries of each list, for each of the rising `ks`. No `ks`
-// give one evaluation, of the whole lists.
-std::vector<Evaluation> evaluate_prefixes(cpu::ListProduct product, std::span<const std::int64_t> ks,
-                                          const HeldOut& held_out, std::span<const std::int64_t> cutoffs,
-                                          PopularFill* fill, const Execution& execution);
+// What `product` achieves at each of the rising `cutoffs`. `fill` may be null.
+Evaluation evaluate_product(cpu::ListProduct product, const HeldOut& held_out, std::span<const std::int64_t> cutoffs,
+                            PopularFill* fill, const Execution& execution);
 
 }  // namespace itemsim::eval

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
 #include "eval/product.hpp"
+#include "itemsim/similarity.hpp"
 
 namespace itemsim::eval {
 namespace {
@@ -15,31 +15,37 @@ struct Grid {
   std::vector<double> shrinks;
   std::vector<double> alphas;
   std::vector<double> betas;
+  std::vector<Normalize> normalizations;
 };
 
 Grid default_grid(Measure measure) {
   switch (measure) {
     case Measure::cosine:
-      return {{0, 10}, {0.3, 0.5, 0.7}, {}};
+      return {{0, 10}, {0.2, 0.5, 0.8}, {}};
     case Measure::tversky:
       return {{0, 10}, {0.3, 1}, {0.3, 1}};
     case Measure::rp3beta:
-      return {{}, {0.5, 1}, {0.2, 0.5}};
+      return {{}, {0.5, 0.75}, {0.2, 0.4, 0.6}};
     case Measure::lift:
       return {{100, 1000, 10000}, {}, {}};
+    case Measure::llr:
+      return {{}, {}, {}, {Normalize::none, Normalize::max}};
     case Measure::swing:
       return {{}, {1, 5}, {0, 0.5}};
     default:
-      return {{0, 10, 100}, {}, {}};
+      return {{0, 10}, {}, {}};
   }
 }
 
-// The caller's values, or else the defaults: rising and without repeats.
+// The caller's values, or else the defaults: without repeats.
 template <class Value>
 std::vector<Value> chosen(const std::vector<Value>& given, const std::vector<Value>& defaults) {
   const std::vector<Value>& values = given.empty() ? defaults : given;
-  const std::set<Value> distinct(values.begin(), values.end());
-  return {distinct.begin(), distinct.end()};
+  std::vector<Value> distinct;
+  for (const Value& value : values) {
+    if (std::ranges::count(distinct, value) == 0) distinct.push_back(value);
+  }
+  return distinct;
 }
 
 std::vector<Measure> measures_of(const TuneParams& params) {
@@ -67,14 +73,13 @@ std::vector<SimilarityParams> settings_of(Measure measure, const TuneParams& par
   if (honoured.alpha) vary(settings, &SimilarityParams::alpha, chosen(params.alphas, grid.alphas));
   if (honoured.beta) vary(settings, &SimilarityParams::beta, chosen(params.betas, grid.betas));
   if (honoured.values) vary(settings, &SimilarityParams::values, chosen(params.values, {}));
-  vary(settings, &SimilarityParams::normalize, chosen(params.normalizations, {}));
+  vary(settings, &SimilarityParams::normalize, chosen(params.normalizations, grid.normalizations));
   return settings;
 }
 
-}  // namespace
-
 std::vector<Computation> computations_of(const TuneParams& params) {
-  const std::vector<std::int64_t> ks = chosen(params.ks, {10, 30, 100, 300, 1000});
+  std::vector<std::int64_t> ks = chosen(params.ks, {10, 20, 50, 100, 200, 500, 1000});
+  std::ranges::sort(ks);
   std::vector<Computation> computations;
   for (const Measure measure : measures_of(params)) {
     for (SimilarityParams setting : settings_of(measure, params)) {
@@ -89,21 +94,19 @@ std::vector<Computation> computations_of(const TuneParams& params) {
   return computations;
 }
 
-std::vector<Ranking> rankings_of(const TuneParams& params, bool has_ratings) {
-  std::vector<History> weights{History::rating};
-  if (has_ratings) weights.push_back(History::binary);
-  std::vector<Ranking> rankings;
-  for (const Scoring scoring : chosen(params.scorings, {Scoring::history, Scoring::candidate})) {
-    for (const History history : chosen(params.histories, weights)) rankings.push_back({scoring, history});
-  }
-  return rankings;
+}  // namespace
+
+SearchSpace search_space(const TuneParams& params, bool has_ratings) {
+  std::vector<History> histories{History::rating};
+  if (has_ratings) histories.push_back(History::binary);
+  return {computations_of(params), chosen(params.scorings, {Scoring::history, Scoring::candidate}), chosen(params.histories, histories)};
 }
 
 }  // namespace itemsim::eval
 
 namespace itemsim {
 
-void validate(const TuneParams& params) {
+void validate(const TuneParams& params, Engine engine) {
   eval::require_positive(params.at, "--at");
   for (const std::int64_t k : params.ks) eval::require_positive(k, "-k");
   const std::vector<Measure> measures = eval::measures_of(params);
@@ -118,7 +121,7 @@ void validate(const TuneParams& params) {
   require_use(!params.values.empty(), "--values", [](Measure measure) { return options_of(measure).values; });
   require_use(params.max_item_users.has_value(), "--max-item-users",
               [](Measure measure) { return measure == Measure::swing; });
-  for (const eval::Computation& computation : eval::computations_of(params)) validate(computation.params);
+  for (const eval::Computation& computation : eval::computations_of(params)) validate(computation.params, engine);
 }
 
 }  // namespace itemsim

@@ -13,9 +13,14 @@ struct Computation {
   std::vector<std::int64_t> ks;
 };
 
-// The settings are every computation with each of its ks and each ranking. `has_ratings` says whether
-// the training log has any.
-std::vector<Computation> computations_of(const TuneParams& params);
-std::vector<Ranking> rankings_of(const TuneParams& params, bool has_ratings);
+// The settings are every computation with each of its ks, each scoring and each history.
+struct SearchSpace {
+  std::vector<Computation> computations;
+  std::vector<Scoring> scorings;
+  std::vector<History> histories;
+};
+
+// `has_ratings` says whether the training log has any.
+SearchSpace search_space(const TuneParams& params, bool has_ratings);
 
 }  // namespace itemsim::eval

@@ -46,7 +46,7 @@ struct Tuning {
 };
 
 /// Throws OptionError unless every setting is valid. `tune` does this first.
-void validate(const TuneParams& params);
+void validate(const TuneParams& params, Engine engine = Engine::automatic);
 
 /// Evaluates every setting. `train` and `validation` go together as in `evaluate`.
 Tuning tune(const MatrixView& train, const MatrixView& validation, const TuneParams& params = {},

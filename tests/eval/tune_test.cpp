@@ -65,7 +65,7 @@ TEST_F(Tune, RanksDistinctSettingsByTheMetric) {
 }
 
 TEST_F(Tune, WithoutRatingsTriesOneWeighting) {
-  const TuneParams params{.measures = {Measure::llr}, .ks = {5}};
+  const TuneParams params{.measures = {Measure::dot}, .ks = {5}};
   EXPECT_EQ(search(params).trials.size(), 4);
   train_.ratings.clear();
   EXPECT_EQ(search(params).trials.size(), 2);
