@@ -13,7 +13,7 @@ std::vector<std::string> Options::words_of(std::string_view heading) const {
   for (const Option& option : all_) {
     if (option.group != heading) continue;
     for (const std::string& value : option.given) {
-      words.push_back(option.names.substr(0, option.names.find(',')));
+      words.push_back(option.name());
       if (!option.value.empty()) words.push_back(value);
     }
   }

@@ -27,7 +27,10 @@ struct Option {
   bool repeatable = false;
   bool greedy = false;  // takes every word up to the next option
   bool required = false;
+  std::string waived_by;           // an option that makes a required one unnecessary
   std::vector<std::string> given;  // the values as typed
+
+  [[nodiscard]] std::string name() const { return names.substr(0, names.find(',')); }
 };
 
 template <class Value>

@@ -8,6 +8,25 @@
 namespace itemsim::cli {
 namespace {
 
+// Gives a usage line with what is required, which CLI11 is not told.
+class Help : public CLI::Formatter {
+ public:
+  explicit Help(Command& command) : usage_("Usage: itemsim " + std::string(command.name)) {
+    for (const Option& option : command.options.all()) {
+      if (!option.required) continue;
+      usage_.append(" ").append(option.name());
+      if (option.names.starts_with('-')) usage_.append(" ").append(option.value);
+    }
+  }
+
+  std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override {
+    return usage_ + " [OPTIONS]\n";
+  }
+
+ private:
+  std::string usage_;
+};
+
 void declare(CLI::App& app, Option& option) {
   if (option.value.empty()) {
     const auto keep = [&option] { option.given = {""}; };
@@ -19,7 +38,7 @@ void declare(CLI::App& app, Option& option) {
     return true;
   };
   CLI::Option* declared = app.add_option(option.names, keep, option.help);
-  declared->group(option.group)->required(option.required);
+  declared->group(option.group);
   declared->option_text(option.value + (option.greedy ? "..." : ""));
   if (option.repeatable) declared->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   // With "extra" arguments allowed, CLI11 would take a word in square brackets apart.
@@ -27,12 +46,32 @@ void declare(CLI::App& app, Option& option) {
   if (option.greedy) declared->expected(1, kMostWords)->allow_extra_args(false);
 }
 
+// In `--neighbors a.json b.json log.csv`, the option has taken the positional arguments too.
+void recover_positionals(Options& options) {
+  std::vector<Option*> positionals;
+  Option* taker = nullptr;
+  for (Option& option : options.all()) {
+    if (option.greedy) taker = &option;
+    if (option.names.starts_with('-')) continue;
+    if (!option.given.empty() || options.given(option.waived_by)) return;
+    positionals.push_back(&option);
+  }
+  if (taker == nullptr || taker->given.size() <= positionals.size()) return;
+  for (; !positionals.empty(); positionals.pop_back(), taker->given.pop_back()) {
+    positionals.back()->given = {taker->given.back()};
+  }
+}
+
 void store_values(Command& command) {
+  recover_positionals(command.options);
   for (const Option& option : command.options.all()) {
+    if (option.required && option.given.empty() && !command.options.given(option.waived_by)) {
+      throw OptionError(option.name() + " is required; --help lists the options");
+    }
     try {
       for (const std::string& value : option.given) option.store(value);
     } catch (const OptionError& error) {
-      throw OptionError(option.names.substr(0, option.names.find(',')) + ": " + error.what());
+      throw OptionError(option.name() + ": " + error.what());
     }
   }
 }
@@ -46,6 +85,7 @@ Command* parse_command_line(int argc, const char* const* argv, const Commands& c
   for (const auto& command : commands) {
     CLI::App* declared = app.add_subcommand(std::string(command->name), std::string(command->purpose));
     declared->group("Commands");
+    declared->formatter(std::make_shared<Help>(*command));
     for (Option& option : command->options.all()) declare(*declared, option);
   }
   try {

@@ -10,6 +10,21 @@
 namespace itemsim::cli {
 namespace {
 
+std::vector<std::string> basket_items(const std::vector<std::string>& words) {
+  std::vector<std::string> items;
+  for (const std::string& word : words) {
+    items.emplace_back();
+    for (std::size_t at = 0; at < word.size(); ++at) {
+      if (word[at] == ',') {
+        items.emplace_back();
+      } else {
+        items.back() += word[word.compare(at, 2, "\\,") == 0 ? ++at : at];
+      }
+    }
+  }
+  return items;
+}
+
 // One user's list, each recommendation above its reasons.
 std::string list_text(const Recommendations<NamedLists>& result, std::int32_t row, const Labels& labels) {
   const Ids& items = *result.lists.item_ids;
@@ -31,12 +46,14 @@ std::string list_text(const Recommendations<NamedLists>& result, std::int32_t ro
 class RecommendCommand : public Command {
  public:
   RecommendCommand() : Command("recommend", "Recommend items to each user, to chosen users or for a basket") {
-    options.add("LOG", "FILE", log_path_, "The users' histories; - is standard input");
+    Option& log = options.add("LOG", "FILE", log_path_, "The users' histories; - is standard input");
+    log.required = true;
+    log.waived_by = "--basket";
     options.add("-o,--output", "FILE", output_,
                 "The recommendations; - is standard output\nWithout it, --user and --basket print a table");
     options.add("-n", "N", params_.n, "Recommendations a user (100)");
     options.add("--user", "ID", users_, "Recommend to this user only; may be repeated");
-    options.add("--basket", "ITEM", basket_, "Recommend to someone who has these items").greedy = true;
+    options.add("--basket", "ITEM,...", basket_, "Recommend to someone who has these items; \\, is a comma in an id");
     options.flag("--explain", explain_, "Show which history items contributed what");
     options.add("--reasons", "N", reasons_, "With --explain: the most history items to name for each (5)");
     options.add("--labels", "FILE", labels_file_, "Titles for the printed table, such as movies.csv");
@@ -70,7 +87,7 @@ class RecommendCommand : public Command {
  private:
   void prepare() {
     if (!users_.empty()) params_.users = users_;
-    if (!basket_.empty()) params_.basket = basket_;
+    if (!basket_.empty()) params_.basket = basket_items(basket_);
     if (reasons_ && !explain_) throw OptionError("--reasons has no effect without --explain");
     if (reasons_ == 0) throw OptionError("--reasons must be at least 1, not 0");
     if (explain_) params_.reasons = reasons_.value_or(5);
@@ -78,7 +95,7 @@ class RecommendCommand : public Command {
     validate(params_);
 
     if (log_path_.empty()) {
-      if (!params_.basket || ranking_.neighbor_files.empty() || params_.ranking.fill != Fill::none) {
+      if (ranking_.neighbor_files.empty() || params_.ranking.fill != Fill::none) {
         throw OptionError("LOG is required, except for --basket with --neighbors and without --fill");
       }
       refuse_group(options, kReadingGroup, "without LOG");

@@ -62,6 +62,8 @@ TEST_F(Commands, ShardsTogetherRecommendAsTheWholeRun) {
   succeed({"similarity", "log.csv", "--shard", "1/3", "-o", "1.csv"});
   succeed({"similarity", "log.csv", "--shard", "2/3", "-o", "2.tsv"});
   EXPECT_EQ(rows({"recommend", "--neighbors", "0.json", "1.csv", "2.tsv", "log.csv"}), rows({"recommend", "log.csv"}));
+  EXPECT_EQ(succeed({"evaluate", "--neighbors", "0.json", "1.csv", "2.tsv", "log.csv", "test.csv", "--json"}).out,
+            succeed({"evaluate", "log.csv", "test.csv", "--json"}).out);
 }
 
 TEST_F(Commands, RecommendHonoursItsOptions) {
@@ -72,13 +74,13 @@ TEST_F(Commands, RecommendHonoursItsOptions) {
             "cy,a,3\ndee,a,1\n");
   EXPECT_EQ(counted("recommend", {"--user", "ann", "--fill", "popular"}), "ann,c,4\nann,d,-4\n");
   EXPECT_EQ(counted("recommend", {"--user", "ann", "-k", "1", "--scoring", "candidate"}), "ann,c,2\n");
-  EXPECT_EQ(counted("recommend", {"--basket", "a", "d"}), "basket,b,2\nbasket,c,2\n");
+  EXPECT_EQ(counted("recommend", {"--basket", "a,d"}), "basket,b,2\nbasket,c,2\n");
   EXPECT_EQ(run({"recommend", "log.csv", "--user", "eve"}).status, 1);
 }
 
 TEST_F(Commands, ABasketNeedsOnlyNeighborsAndItsIdsStayWhole) {
   save("n.json", R"({"[x,y]": [["z", 0.5]], "x": [["w", 1]]})");
-  EXPECT_EQ(rows({"recommend", "--neighbors", "n.json", "--basket", "[x,y]"}), "basket,z,0.5\n");
+  EXPECT_EQ(rows({"recommend", "--neighbors", "n.json", "--basket", "[x\\,y]"}), "basket,z,0.5\n");
 }
 
 TEST_F(Commands, ExplainWritesTablesAndJsonAndPrintsTitles) {

@@ -34,7 +34,8 @@ TEST_F(CommandLine, HelpAndVersionGoToStandardOutput) {
 TEST_F(CommandLine, RefusesWhatItCannotParse) {
   expect_wrong("", "name a command");
   expect_wrong("similar log -o out", "similar");
-  expect_wrong("similarity log", "--output");
+  expect_wrong("similarity log", "-o is required");
+  expect_wrong("evaluate --neighbors n train --json test", "TEST is required");
   expect_wrong("similarity log -o out --colour", "--colour");
   expect_wrong("similarity log -o out -k 1 -k 2", "-k");
   expect_wrong("similarity log -o out --measure pearson", "jaccard");

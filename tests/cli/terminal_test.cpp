@@ -64,7 +64,8 @@ TEST_F(Terminal, LongWorkShowsABarAndStopsOnCtrlC) {
   EXPECT_THAT(screen_, HasSubstr("\r\x1b[Kitemsim: interrupted"));
   std::istringstream redraws(screen_);
   for (std::string line; std::getline(redraws, line, '\r');) {
-    if (line.starts_with("tune")) EXPECT_LT(line.find('\x1b'), kWidth) << line;
+    if (!line.starts_with("tune")) continue;
+    EXPECT_LT(line.find('\x1b'), kWidth) << line;
   }
   EXPECT_EQ(outcome.status, 128 + SIGINT);
   EXPECT_EQ(outcome.out, "");
