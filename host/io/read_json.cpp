@@ -61,7 +61,7 @@ class MemberParser : public JsonEvents<MemberParser> {
     if (depth_ != kInEntry) return bare_id(text);
     switch (position_++) {
       case 0:
-        item_ = read_id(text);
+        item_ = read_json_id(text);
         break;
       case 1:
         if (!item_.missing()) rating_ = scores_ ? read_score(text) : read_rating(text);
@@ -108,8 +108,9 @@ class MemberParser : public JsonEvents<MemberParser> {
 
   void bare_id(std::string_view text) {
     if (depth_ != kInList || scores_) refuse_shape(shown(text));
-    sink_.rows.add(key_, read_id(text));
-    listed_ |= !text.empty();
+    item_ = read_json_id(text);
+    sink_.rows.add(key_, item_);
+    listed_ |= !item_.missing();
   }
 
   [[noreturn]] void refuse_shape(std::string_view found) const {

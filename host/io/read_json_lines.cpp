@@ -86,8 +86,8 @@ class LineParser : public JsonEvents<LineParser> {
     values_ = {};
     member_ = 0;
     parse_line(*this, line);
-    const RawId user = id_of(values_[kUser]);
-    const RawId item = id_of(values_[kItem]);
+    const RawId user = read_json_id(values_[kUser]);
+    const RawId item = read_json_id(values_[kItem]);
     if (user.missing() || item.missing()) return sink_.rows.skip();
     const bool rated = values_[kRating].data() != nullptr;
     if (rated != layout_.roles.rating.has_value()) {
@@ -130,11 +130,6 @@ class LineParser : public JsonEvents<LineParser> {
     std::string_view key;
     std::optional<Role> role;
   };
-
-  // Python writes NaN for a missing id in a column of numbers.
-  static RawId id_of(std::string_view text) {
-    return text == "NaN" && text.data()[-1] != '"' ? RawId() : read_id(text);
-  }
 
   std::optional<Role> role_of(std::string_view key) {
     const auto [known, fresh] = roles_.try_emplace(key);

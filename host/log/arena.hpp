@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <span>
 #include <vector>
@@ -16,7 +17,7 @@ class Arena {
   // Room for `count` elements, which stays free until `keep`.
   T* room(std::size_t count) {
     if (free_.size() < count) {
-      const std::size_t bytes = blocks_.empty() ? kFirstBlock : kBlock;
+      const std::size_t bytes = kBlockBytes[std::min(blocks_.size(), kBlockBytes.size() - 1)];
       free_ = blocks_.emplace_back(std::max(count, bytes / sizeof(T)));
     }
     return free_.data();
@@ -31,8 +32,7 @@ class Arena {
 
  private:
   // Small logs stay off huge pages, which take long to clear.
-  static constexpr std::size_t kFirstBlock = std::size_t{1} << 19;
-  static constexpr std::size_t kBlock = std::size_t{1} << 22;
+  static constexpr std::array<std::size_t, 3> kBlockBytes{1 << 15, 1 << 19, 1 << 22};
 
   std::vector<Array<T>> blocks_;
   std::span<T> free_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <functional>
 
 #include "itemsim/errors.hpp"
 #include "support/parallel.hpp"
@@ -51,6 +52,18 @@ std::uint64_t table_hash(std::string_view text) {
   return fold_product(fold_product(first ^ kOdd, last ^ state), kOdd);
 }
 
+// Unlike memcmp, reads no cache line that the id does not reach into.
+bool has_text(const InternedId& id, std::string_view text) {
+  if (id.size != text.size()) return false;
+  if (text.size() < 8) return std::equal(text.begin(), text.end(), id.text().begin(), std::equal_to());
+  const auto differ = [&](std::size_t at) {
+    return load_word<std::uint64_t>(&text[at]) ^ load_word<std::uint64_t>(id.text().data() + at);
+  };
+  std::uint64_t difference = differ(text.size() - 8);
+  for (std::size_t at = 0; at + 8 < text.size(); at += 8) difference |= differ(at);
+  return difference == 0;
+}
+
 std::uint64_t read_slot(std::uint64_t& slot) { return std::atomic_ref(slot).load(std::memory_order_acquire); }
 
 // From `place` on, the first slot that is empty or has the hash's tag.
@@ -66,7 +79,7 @@ const InternedId* find(std::uint64_t* slots, std::uint64_t mask, std::string_vie
                        std::uint64_t& place) {
   for (;; ++place) {
     const auto* id = address_in<const InternedId>(next_candidate(slots, mask, hash, place));
-    if (id == nullptr || id->text() == text) return id;
+    if (id == nullptr || has_text(*id, text)) return id;
   }
 }
 
@@ -101,7 +114,7 @@ void Interner::intern(std::span<const Request> requests, int worker) {
     }
     for (std::size_t at = 0; at < batch.size(); ++at) {
       const InternedId* id = candidates[at];
-      if (id == nullptr || id->text() != batch[at].text) id = insert(batch[at].text, hashes[at], workers_[worker]);
+      if (id == nullptr || !has_text(*id, batch[at].text)) id = insert(batch[at].text, hashes[at], workers_[worker]);
       *batch[at].code = ~id->serial;
     }
   }

@@ -1,0 +1,45 @@
+// Results as strings, which are easy to compare and to read in a failure.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include "itemsim/lists.hpp"
+#include "itemsim/log.hpp"
+
+namespace itemsim {
+
+using Lines = std::vector<std::string>;
+
+// "user|item|rating" for each row, and "|time" if it has one.
+inline Lines lines_of(const Rows& rows) {
+  Lines lines;
+  for (std::int64_t at = 0; at < rows.size(); ++at) {
+    lines.push_back(fmt::format("{}|{}|{}", (*rows.user_ids)[rows.users[at]], (*rows.item_ids)[rows.items[at]],
+                                rows.ratings.empty() ? 1 : rows.ratings[at]));
+    if (!rows.times.empty() && !std::isnan(rows.times[at])) lines.back() += fmt::format("|{}", rows.times[at]);
+  }
+  return lines;
+}
+
+// "row|item|score" for each entry.
+inline Lines lines_of(const NamedLists& named) {
+  Lines lines;
+  for (std::int32_t row = 0; row < named.lists.size(); ++row) {
+    for (const Entry& entry : named.lists[row]) {
+      lines.push_back(fmt::format("{}|{}|{}", (*named.row_ids)[row], (*named.item_ids)[entry.item], entry.score));
+    }
+  }
+  return lines;
+}
+
+inline Lines lines_of(const Ids& ids) {
+  Lines lines;
+  for (std::int32_t at = 0; at < ids.size(); ++at) lines.emplace_back(ids[at]);
+  return lines;
+}
+
+}  // namespace itemsim
