@@ -45,7 +45,7 @@ std::int64_t for_each_block(Input& input, const BlockFormat& format, const Block
 // The head's whole lines, checked to be text.
 std::string_view checked_head(const Input& input, std::size_t most_bytes);
 
-// Calls visit(line) with each line of the block, trimmed, that is not blank. It may change the line.
+// Calls visit(line) with each line of the block that is not blank. It may change the line.
 template <class Visit>
 void for_each_line(const Block& block, char newline, const Visit& visit) {
   std::string_view rest(block.begin, block.end);
@@ -54,8 +54,9 @@ void for_each_line(const Block& block, char newline, const Visit& visit) {
     rest.remove_prefix(line.size() + 1);
     // Files that were joined keep their marks.
     if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
+    while (line.ends_with('\r')) line.remove_suffix(1);
     try {
-      if (line = trimmed(line); !line.empty()) visit(line);
+      if (!trimmed(line).empty()) visit(line);
     } catch (BadText& fault) {
       fault.lines_before = lines;
       throw;

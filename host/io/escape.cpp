@@ -7,7 +7,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "io/table_layout.hpp"
+#include "io/table_scan.hpp"
+#include "io/values.hpp"
 #include "itemsim/output.hpp"
 
 namespace itemsim {

@@ -14,9 +14,8 @@ namespace itemsim {
 inline constexpr int kDeepestJson = 64;
 
 // Python writes NaN, without quotes, for a missing id in a column of numbers.
-inline RawId read_json_id(std::string_view text) {
-  return text == "NaN" && *(text.data() - 1) != '"' ? RawId() : read_id(text);
-}
+inline bool is_json_nan(std::string_view text) { return text == "NaN" && *(text.data() - 1) != '"'; }
+inline RawId read_json_id(std::string_view text) { return is_json_nan(text) ? RawId() : read_id(text); }
 
 // Turns RapidJSON's events into a handler's key(text), value(text), literal(word), open(bracket) and
 // close(). A number and a string are both text, in the place where they were read.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "io/input.hpp"
 #include "io/output_file.hpp"
 #include "support/parallel.hpp"
 
@@ -51,7 +52,11 @@ void check_paths(const std::vector<fs::path>& inputs, const std::vector<fs::path
   std::vector<fs::path> names;
   for (const fs::path& output : outputs) {
     if (output.empty()) continue;
-    for (const fs::path& input : inputs) check_against_input(input, output);
+    for (const fs::path& input : inputs) {
+      check_against_input(input, output);
+      // A link may lead into a folder from outside.
+      for (const fs::path& part : part_files(input)) check_against_input(part, output);
+    }
     if (output != "/dev/null" && std::ranges::count(names, names.emplace_back(full_name(output))) > 1) {
       throw OptionError(fmt::format("{} is named as two outputs", output.string()));
     }

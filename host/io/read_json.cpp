@@ -61,7 +61,8 @@ class MemberParser : public JsonEvents<MemberParser> {
     if (depth_ != kInEntry) return bare_id(text);
     switch (position_++) {
       case 0:
-        item_ = read_json_id(text);
+        // Its number is worked out later: so soon after RapidJSON has copied it, the load would stall.
+        item_ = {-1, is_json_nan(text) ? "" : text};
         break;
       case 1:
         if (!item_.missing()) rating_ = scores_ ? read_score(text) : read_rating(text);
@@ -94,7 +95,7 @@ class MemberParser : public JsonEvents<MemberParser> {
   void close() {
     if (depth_ == kInEntry) {
       if (position_ == 0 || (scores_ && position_ != 2)) refuse_shape("an entry of another length");
-      sink_.rows.add(key_, item_, rating_, time_);
+      sink_.rows.add(key_, read_id(item_.text), rating_, time_);
       listed_ |= !item_.missing();
     } else if (depth_ == kInList && !listed_) {
       sink_.rows.name_user(key_);

@@ -13,6 +13,7 @@ namespace {
 // Parses a line of a block or of a copy of the head, both of which may be changed.
 template <class Handler>
 void parse_line(Handler& handler, std::string_view line) {
+  line = trimmed(line);
   if (!line.starts_with('{')) throw BadText(line.data(), shown(line) + " is not a JSON object; check --format");
   char* text = const_cast<char*>(line.data());
   text[line.size()] = '\0';

@@ -10,6 +10,7 @@ void read_lists(RowSource& source) {
   const char newline = newline_of(source.input.head());
   source.read({newline}, [&](const Block& block, RowSink sink) {
     for_each_line(block, newline, [&](std::string_view line) {
+      line = trimmed(line);
       const char* at = line.begin();
       const auto next_id = [&] {
         const char* begin = at;

@@ -18,16 +18,15 @@ void read_neighbor_lists(RowSource& source) {
   const char newline = newline_of(source.input.head());
   source.read({newline}, [&](const Block& block, RowSink sink) {
     for_each_line(block, newline, [&](std::string_view line) {
-      const auto refuse = [whole = line] {
-        return BadText(nullptr, shown(whole) +
+      const auto refuse = [&] {
+        return BadText(nullptr, shown(line) +
                                     " is not item<TAB>neighbor:score,... and the file is neither JSON nor a "
                                     "table with the header item,neighbor,score");
       };
-      // An item with no neighbours still has its tab, which has been trimmed.
       const std::size_t tab = line.find('\t');
-      if (tab == std::string_view::npos && *line.end() != '\t') throw refuse();
+      if (tab == std::string_view::npos) throw refuse();
       const RawId item = read_id(line.substr(0, tab));
-      if (tab == std::string_view::npos) return sink.rows.name_user(item);
+      if (tab + 1 == line.size()) return sink.rows.name_user(item);
       for (std::size_t begin = tab + 1; begin <= line.size();) {
         const std::string_view entry = line.substr(begin, line.find(',', begin) - begin);
         const std::size_t colon = entry.find(':');

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "io/values.hpp"
 #include "support/memory.hpp"
 #include "support/parallel.hpp"
 
@@ -113,6 +114,11 @@ Rows deliver(Rows rows, const ReadReport& report, std::string_view name, const R
         fmt::format("{} has no rows{}", name, report.skipped_rows > 0 ? " with both a user and an item" : ""));
   }
   for (const std::string& sentence : report.describe()) note(execution, fmt::format("{}: {}", name, sentence));
+  for (const std::string_view mark : kMissingMarks) {
+    if (rows.user_ids->find(mark) || rows.item_ids->find(mark)) {
+      note(execution, fmt::format("{}: {} is read as an id, not as a missing one", name, shown(mark)));
+    }
+  }
   if (options.report != nullptr) *options.report = report;
   if (options.swap_roles) {
     std::swap(rows.users, rows.items);

@@ -65,14 +65,15 @@ bool column_holds(SampleRows rows, std::size_t column, const Holds& holds) {
   return any;
 }
 
-// For a first row that does not name the user and the item.
-bool looks_like_header(SampleRows rows) {
+bool is_value(std::string_view cell) { return parse_number(cell) || looks_like_time(cell); }
+
+// Whether the first row has only words, and some column has numbers, or ids with digits, below its word.
+bool stands_out(SampleRows rows) {
   const std::vector<std::string>& first = rows.front().cells;
-  const auto is_value = [](const std::string& cell) { return parse_number(cell) || looks_like_time(cell); };
   if (std::ranges::any_of(first, is_value)) return false;
   for (std::size_t column = 0; column < first.size(); ++column) {
     if (first[column].empty() || is_missing_mark(first[column])) continue;
-    if (recognise(first[column]) || column_holds(rows.subspan(1), column, is_value) ||
+    if (column_holds(rows.subspan(1), column, is_value) ||
         (!has_digit(first[column]) && rows.size() > 2 && column_holds(rows.subspan(1), column, has_digit))) {
       return true;
     }
@@ -185,17 +186,23 @@ const TableSample& only_fitting_sample(const Input& input, const std::vector<Tab
   return best;
 }
 
+// For a first row that does not name both the user and the item.
+bool starts_with_header(const Input& input, SampleRows rows, const ColumnChoice& choice) {
+  if ((choice.given() && !choice.by_position()) || stands_out(rows) || numbers_columns(rows)) return true;
+  const std::vector<std::string>& first = rows.front().cells;
+  if (std::ranges::any_of(first, is_value) ||
+      std::ranges::none_of(first, [](const auto& cell) { return recognise(cell).has_value(); })) {
+    return false;
+  }
+  if (!choice.given()) return true;
+  refuse_row(input, rows.front(), fmt::format("{} could be names or ids; give --header or --no-header", listed(first)));
+}
+
 const TableSample& sample_of(const std::vector<TableSample>& samples, Dialect dialect) {
   return *std::ranges::find(samples, dialect.separator, [](const auto& sample) { return sample.dialect.separator; });
 }
 
 }  // namespace
-
-bool is_missing_mark(std::string_view text) {
-  constexpr auto kMarks = std::to_array<std::string_view>(
-      {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "None", "\\N"});
-  return text.size() <= 4 && std::ranges::find(kMarks, text) != kMarks.end();
-}
 
 std::vector<TableSample> sample_table(const Input& input, std::optional<Separator> separator) {
   // Only long rows call for the whole head.
@@ -250,8 +257,7 @@ TableLayout find_layout(const Input& input, const ReadOptions& options, bool nee
   const SampleRow& first = sample.rows[named ? named->title_lines : 0];
 
   const bool by_name = choice.given() && !choice.by_position();
-  const bool header =
-      named || options.header.value_or(by_name || looks_like_header(sample.rows) || numbers_columns(sample.rows));
+  const bool header = named || (options.header ? *options.header : starts_with_header(input, sample.rows, choice));
   TableLayout layout = named ? *named : header ? under_header(sample, 0) : TableLayout{sample.dialect};
   const SampleRows rows = SampleRows(sample.rows).subspan(header ? layout.title_lines + 1 : 0);
   if (!header) layout.names.resize(choice.given() ? first.cells.size() : common_length(input, rows));

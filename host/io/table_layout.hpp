@@ -52,7 +52,4 @@ const TableSample& likeliest_sample(const std::vector<TableSample>& samples);
 // Throws an InputError that names the option to give, if the layout is ambiguous.
 TableLayout find_layout(const Input& input, const ReadOptions& options, bool need_time);
 
-// NA, NULL and the other words that R, pandas and databases write for a missing value.
-bool is_missing_mark(std::string_view text);
-
 }  // namespace itemsim

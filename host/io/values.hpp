@@ -1,12 +1,22 @@
-// Ratings and scores from text.
+// Values from text.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <optional>
 #include <string_view>
 
 #include "io/text.hpp"
 
 namespace itemsim {
+
+// What R, pandas, spreadsheets and databases write for a missing value.
+inline constexpr auto kMissingMarks = std::to_array<std::string_view>(
+    {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "None", "\\N"});
+
+inline bool is_missing_mark(std::string_view text) {
+  return text.size() <= 4 && std::ranges::find(kMissingMarks, text) != kMissingMarks.end();
+}
 
 // A finite number and nothing else, or nothing.
 std::optional<double> parse_number(std::string_view text);

@@ -53,8 +53,9 @@ void check_log(std::uint8_t choice, std::string_view text, ReadOptions options) 
   const MemoryFile file(text);
   if ((choice & 4) != 0) options.date_order = DateOrder::mdy;
   const bool times = (choice & 8) != 0;
-  std::optional<Rows> rows = read_both_ways(
-      choice, [&](const BlockPlan& plan) { return read_rows_in_blocks(file.path(), options, times, plan, kOneThread); });
+  std::optional<Rows> rows = read_both_ways(choice, [&](const BlockPlan& plan) {
+    return read_rows_in_blocks(file.path(), options, times, plan, kOneThread);
+  });
   if (!rows) return;
   rows->times.clear();
   const MemoryFile copy;
@@ -95,7 +96,8 @@ void neighbors(std::uint8_t choice, std::string_view text) {
   const auto read = [](const MemoryFile& from, const BlockPlan& plan) {
     return read_neighbors_in_blocks({from.path()}, plan, kOneThread);
   };
-  const std::optional<NamedLists> lists = read_both_ways(choice, [&](const BlockPlan& plan) { return read(file, plan); });
+  const std::optional<NamedLists> lists =
+      read_both_ways(choice, [&](const BlockPlan& plan) { return read(file, plan); });
   if (!lists) return;
   const MemoryFile copy;
   write_neighbors(copy.path(), *lists, {static_cast<ListFormat>((choice >> 2) % 3)}, kOneThread);
