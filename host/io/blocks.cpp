@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "io/turns.hpp"
+#include "support/memory.hpp"
 #include "support/parallel.hpp"
 
 namespace itemsim {
@@ -91,6 +92,9 @@ class BlockReader {
     const std::size_t total = seen + size;
     const bool large = seen >= kRoom;
     if (large) {
+      if (total + kPadding >= unfinished_.capacity()) {
+        require_memory(2 * std::ssize(unfinished_), "a line or a list in " + input_.name(), "check --format");
+      }
       unfinished_.insert(unfinished_.end(), fresh, fresh + size + kPadding);
       block.begin = &unfinished_[1];
     } else {

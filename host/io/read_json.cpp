@@ -1,4 +1,6 @@
 // {"user": [[item, rating, time], ...], ...}, and neighbours in the same shape.
+#include <bit>
+
 #include "io/json_events.hpp"
 #include "io/row_source.hpp"
 #include "io/values.hpp"
@@ -21,12 +23,29 @@ bool comes_before_key(std::string_view text) {
   return at < text.size() && text[at] == ':';
 }
 
+// Where the text nests too deep or has a string too long for an id, or else 0.
+std::size_t first_excess(std::string_view text) {
+  constexpr std::size_t kLongestEscape = 6;
+  int depth = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '[' && ++depth > 2) return at + 1;
+    if (text[at] == ']') --depth;
+    if (text[at] != '"') continue;
+    const std::size_t open = at++;
+    for (; at < text.size() && text[at] != '"'; at += text[at] == '\\' ? 2 : 1) {
+      if (at - open > kLongestEscape * kLongestId && (text[at] & 0xC0) != 0x80) return at;
+    }
+  }
+  return 0;
+}
+
 // Only the outer object has keys, so blocks are cut at the comma before one.
 std::size_t whole_members(std::string_view text, std::size_t seen) {
   for (std::size_t at = text.size(); at > std::max<std::size_t>(seen, 1);) {
     if (text[--at] == ',' && comes_before_key(text.substr(at))) return at;
   }
-  return 0;
+  // A long member is looked over each time it doubles, so that one beyond the limits is refused early.
+  return text.size() >> 20 != 0 && std::bit_width(seen) != std::bit_width(text.size()) ? first_excess(text) : 0;
 }
 
 class MemberParser : public JsonEvents<MemberParser> {

@@ -61,8 +61,7 @@ class RowParser {
   [[nodiscard]] bool is_blank_from(Row row, std::size_t first, std::size_t count) const {
     for (std::size_t column = first; column < count; ++column) {
       const std::string_view text = unpadded({begin_of(row, column), row.text + row.ends[column]});
-      // DOS ends a file with Ctrl-Z.
-      if (!text.empty() && text != "\"\"" && text != "\x1a") return false;
+      if (!is_empty_cell(text) && text != "\"\"") return false;
     }
     return true;
   }

@@ -31,7 +31,7 @@ TableSample sample_with(std::string_view head, Dialect dialect) {
   try {
     for_each_row(scanner, dialect, [&](const std::vector<Cell>& cells, const char* begin) {
       line += std::count(std::exchange(counted, begin), begin, dialect.newline);
-      if (std::ranges::all_of(cells, [](const Cell& cell) { return cell.text.empty(); })) return true;
+      if (std::ranges::all_of(cells, is_empty_cell, &Cell::text)) return true;
       SampleRow& row = sample.rows.emplace_back(SampleRow{{}, true, line, begin - text.data()});
       for (const Cell& cell : cells) {
         row.cells.emplace_back(cell.text);
@@ -125,10 +125,11 @@ std::size_t common_length(const Input& input, SampleRows rows) {
   for (const SampleRow& row : rows) {
     if (row.cells.size() >= filled) continue;
     const SampleRow& other = &row == &rows.front() ? *std::ranges::max_element(rows, {}, filled_length) : row;
-    refuse_row(input, other,
-               fmt::format("this row has {} cells, and the first has {}; if each line is a user and their items, give "
-                           "--format lists, and if a header follows title lines, give its names with --columns",
-                           filled_length(other), filled_length(rows.front())));
+    refuse_row(
+        input, other,
+        fmt::format("the length of this row is {}, and of the first {}; if each line is a user and their items, give "
+                    "--format lists, and if a header follows title lines, give its names with --columns",
+                    filled_length(other), filled_length(rows.front())));
   }
   return filled;
 }
@@ -158,8 +159,9 @@ void assign_unnamed_columns(const Input& input, SampleRows rows, TableLayout& la
 }
 
 // Of a thousand rows, how many the separator divides, and how many into as many cells as the first.
+// Last, whether all are blank.
 std::tuple<std::size_t, std::size_t, bool> agreement(const TableSample& sample) {
-  if (sample.rows.empty()) return {};
+  if (sample.rows.empty()) return {0, 0, true};
   std::size_t divided = 0;
   std::size_t alike = 0;
   for (const SampleRow& row : sample.rows) {
@@ -167,7 +169,7 @@ std::tuple<std::size_t, std::size_t, bool> agreement(const TableSample& sample) 
     divided += 1000;
     if (row.cells.size() == sample.rows.front().cells.size()) alike += 1000;
   }
-  return {divided / sample.rows.size(), alike / sample.rows.size(), true};
+  return {divided / sample.rows.size(), alike / sample.rows.size(), false};
 }
 
 const TableSample& only_fitting_sample(const Input& input, const std::vector<TableSample>& samples) {

@@ -31,6 +31,9 @@ BlockFormat table_blocks(Dialect dialect, std::int64_t start);
 // Without the blanks and no-break spaces around it, which an unquoted cell loses.
 std::string_view unpadded(std::string_view text);
 
+// DOS ends a file with Ctrl-Z.
+inline bool is_empty_cell(std::string_view text) { return text.empty() || text == "\x1a"; }
+
 struct Cell {
   std::string_view text;
   bool quoted = false;

@@ -56,14 +56,16 @@ TEST_F(Failure, TooLittleMemory) {
 #ifdef __SANITIZE_ADDRESS__
   GTEST_SKIP() << "AddressSanitizer cannot run under a limit on addresses";
 #endif
-  const std::string similarity = "(ulimit -v 300000; $0 similarity - -o out.json --engine cpu --threads 2)";
-  expect_failure("yes 1,2 | " + similarity, "memory");
-  expect_failure("yes 1,2 | head -c 150M >big; exec <big; rm big; " + similarity, "needs about 4");
+  const std::string similarity = "(ulimit -v 300000; $0 similarity - -o out.json --engine cpu --threads 2";
+  expect_failure("yes 1,2 | " + similarity + ")", "memory");
+  expect_failure("yes | tr -d '\\n' | " + similarity + " --format lists)", "a line or a list in standard input needs");
+  expect_failure("yes 1,2 | head -c 150M >big; exec <big; rm big; " + similarity + ")", "needs about 4");
 }
 
 TEST_F(Failure, EndlessInputIsRefusedAtItsLimit) {
   expect_failure("(echo 1,2; echo '1,\"3'; yes) | $0 similarity - -o out.json", "line 2: a quote");
   expect_failure("(echo '{\"a\":'; yes [) | $0 similarity - --format json -o out.json", "shape");
+  expect_failure(R"((printf '{"a'; yes | tr -d '\n') | $0 similarity - --format json -o out.json)", "not valid JSON");
   expect_failure("$0 similarity /dev/zero -o out.json", "--encoding");
 }
 

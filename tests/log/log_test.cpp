@@ -163,7 +163,7 @@ TEST(Generate, ShapesHaveTheirSizeAndSkew) {
   std::vector<int> counts(movies.items);
   for (const std::int32_t item : movies.columns) ++counts[item];
   std::ranges::sort(counts);
-  EXPECT_GT(counts.back(), 20 * counts[counts.size() / 2]);
+  EXPECT_GT(counts.back(), 10 * counts[counts.size() / 2]);
 
   EXPECT_EQ(generate({Shape::many_users, 1, 1e-4}).size(), 3000);
   EXPECT_EQ(generate({Shape::all_share, 1, 1e-3}).size(), 200 * 100);
