@@ -1,7 +1,6 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 3.25)
 project(itemsim VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Exact item-to-item similarity on the GPU and the CPU")
 
-include(CheckLanguage)
 include(GNUInstallDirs)
 
 set(ITEMSIM_CUDA AUTO CACHE STRING "Build the GPU engines: ON, OFF, or AUTO where nvcc is found")

@@ -1,16 +1,41 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+add_library(test_common STATIC common/matrices.cpp common/reference.cpp)
+target_include_directories(test_common PUBLIC .)
+target_link_libraries(test_common PUBLIC itemsim_internal GTest::gmock_main)
+
+function(add_test_program name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(test_${name} ${sources})
+  target_link_libraries(test_${name} PRIVATE test_common ${ARGN})
+  gtest_discover_tests(test_${name} TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+endfunction()
+
 # One program for each folder, which mirrors a folder of the source.
 foreach(folder core support cpu api log io eval cli)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  if(sources)
-    add_executable(test_${folder} ${sources})
-    target_include_directories(test_${folder} PRIVATE .)
-    target_link_libraries(test_${folder} PRIVATE itemsim itemsim_internal GTest::gmock_main)
-    gtest_discover_tests(test_${folder} DISCOVERY_MODE PRE_TEST)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+    add_test_program(${folder} ${folder} itemsim)
   endif()
 endforeach()
+
+# The tests in gpu/ run on the real GPU, where they skip without one, and on the emulated one.
+if(ITEMSIM_HAS_CUDA)
+  add_test_program(gpu gpu itemsim CUDA::cudart_static)
+endif()
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  add_library(emulated_gpu SHARED emulation/cusparse.cpp emulation/runtime.cpp emulation/simt.cpp)
+  set_target_properties(emulated_gpu PROPERTIES OUTPUT_NAME cusparse SOVERSION 0)
+  target_include_directories(emulated_gpu PUBLIC emulation)
+  target_compile_options(emulated_gpu PRIVATE -Wno-unused-parameter)
+
+  add_test_program(emulated gpu itemsim_host emulated_gpu ${CMAKE_DL_LIBS})
+  set_source_files_properties(${cuda_sources} PROPERTIES LANGUAGE CXX)
+  target_sources(test_emulated PRIVATE ${cuda_sources})
+  target_compile_definitions(test_emulated PRIVATE ITEMSIM_EMULATED)
+  # Kernels reuse shared memory under several types, as CUDA allows.
+  target_compile_options(test_emulated PRIVATE -O1 -fno-strict-aliasing -Wno-unknown-pragmas)
+endif()
 
 if(TARGET test_cli)
   add_dependencies(test_cli itemsim_cli)

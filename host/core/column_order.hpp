@@ -4,7 +4,6 @@
 
 #include <bit>
 #include <cstdint>
-#include <vector>
 
 #include "core/product_model.hpp"
 
@@ -15,27 +14,41 @@ struct alignas(8) Column {
   float factor;
 };
 
-inline constexpr int kStrip = 128;  // columns that share a least factor
-
 // A run of columns, about an eighth as long as all before it, that may be skipped as a whole.
 struct Band {
-  std::int32_t end;
   float mass;    // the most of any column
   float factor;  // the least of any column
 };
+
+ITEMSIM_SHARED constexpr std::int64_t band_start(std::int64_t band) {
+  return (((8 + band % 8) << (band / 8)) - 8) * 256;
+}
+
+// A band's number is the exponent and the first three bits of a float.
+ITEMSIM_SHARED inline int band_of(std::int32_t column) {
+  return (bits_as<std::int32_t>(static_cast<float>((column >> 8) + 8)) >> 20) - (130 << 3);
+}
+
+inline int band_count(std::int32_t items) { return items == 0 ? 0 : band_of(items - 1) + 1; }
 
 template <class Backend>
 struct ColumnOrder {
   VectorOf<Backend, Column> columns;
   VectorOf<Backend, std::int32_t> ranks;  // each item's column
-  VectorOf<Backend, float> strip_factors;
   VectorOf<Backend, Band> bands;
 };
 
-// The end of the last band in which a score of `threshold` is possible.
-ITEMSIM_SHARED inline std::int32_t reach_of(const RowContext& row, float threshold, const Band* bands, int count) {
+// The end of the last band in which a score of `threshold` is possible. May be past the last column.
+ITEMSIM_SHARED inline std::int64_t reach_of(const RowContext& row, float threshold, const Band* bands, int count) {
   while (count > 0 && !row.can_reach(threshold, bands[count - 1].mass, bands[count - 1].factor)) --count;
-  return count > 0 ? bands[count - 1].end : 0;
+  return band_start(count);
+}
+
+template <class Backend>
+VectorOf<Backend, std::int64_t> band_offsets(Backend& backend, std::int32_t items) {
+  return tabulate<std::int64_t>(backend, band_count(items) + 1, [=] ITEMSIM_SHARED(std::int64_t band) {
+    return lesser<std::int64_t>(band_start(band), items);
+  });
 }
 
 // popularity(item) is at most `most`. `masses` and `factors` may be null, for no bands and factors of 1.
@@ -58,21 +71,10 @@ ColumnOrder<Backend> order_columns(Backend& backend, std::int32_t items, std::ui
     columns[rank] = {item, factors != nullptr ? factors[item].other : 1};
     ranks[item] = static_cast<std::int32_t>(rank);
   });
-  result.strip_factors = tabulate<float>(backend, divide_up(items, kStrip), [=] ITEMSIM_SHARED(std::int64_t strip) {
-    float least = INFINITY;
-    const std::int64_t end = lesser<std::int64_t>((strip + 1) * kStrip, items);
-    for (std::int64_t rank = strip * kStrip; rank < end; ++rank) least = lesser(least, columns[rank].factor);
-    return least;
-  });
   if (masses == nullptr) return result;
 
-  std::vector<std::int64_t> edges{0};
-  while (edges.back() < items) {
-    edges.push_back(
-        lesser<std::int64_t>(edges.back() + divide_up(edges.back() / 8 + 1, 2 * kStrip) * 2 * kStrip, items));
-  }
-  const auto offsets = backend.upload(std::span<const std::int64_t>(edges));
-  const Segments<Backend> bands{offsets.data(), static_cast<std::int32_t>(edges.size() - 1), items};
+  const auto offsets = band_offsets(backend, items);
+  const Segments<Backend> bands{offsets.data(), band_count(items), items};
   const auto heaviest = backend.max_segments(bands, [=] ITEMSIM_SHARED(std::int64_t /*band*/, std::int64_t rank) {
     return bits_as<std::uint32_t>(masses[columns[rank].item]);
   });
@@ -82,8 +84,7 @@ ColumnOrder<Backend> order_columns(Backend& backend, std::int32_t items, std::ui
   const std::uint64_t* heaviest_of = heaviest.data();
   const std::uint64_t* least_of = least.data();
   result.bands = tabulate<Band>(backend, bands.count, [=] ITEMSIM_SHARED(std::int64_t band) {
-    return Band{static_cast<std::int32_t>(bands.offsets[band + 1]),
-                bits_as<float>(static_cast<std::uint32_t>(heaviest_of[band])),
+    return Band{bits_as<float>(static_cast<std::uint32_t>(heaviest_of[band])),
                 bits_as<float>(~static_cast<std::uint32_t>(least_of[band]))};
   });
   return result;

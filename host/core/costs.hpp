@@ -90,4 +90,18 @@ Work total_work(Backend& backend, std::int32_t items, Costs costs) {
   return total;
 }
 
+// Falls as the work rises, in steps of under one percent: the top bits of a float.
+ITEMSIM_SHARED inline std::uint32_t weight_class(std::uint64_t work) {
+  return (~bits_as<std::uint32_t>(static_cast<float>(work)) >> 15) & 0xffff;
+}
+
+// The items from the heaviest down, given each one's work.
+template <class Backend>
+VectorOf<Backend, std::int32_t> heaviest_first(Backend& backend, const std::uint64_t* work, std::int32_t items) {
+  return backend.order_by(
+      tabulate<std::uint64_t>(backend, items,
+                              [=] ITEMSIM_SHARED(std::int64_t item) { return weight_class(work[item]); }),
+      16);
+}
+
 }  // namespace itemsim

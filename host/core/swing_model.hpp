@@ -105,16 +105,4 @@ SwingModel<Backend> make_swing_model(Backend& backend, Histories<Backend> matrix
   return model;
 }
 
-// The items from the heaviest down, given each one's work.
-template <class Backend>
-VectorOf<Backend, std::int32_t> heaviest_first(Backend& backend, const std::uint64_t* work, std::int32_t items) {
-  // The top 16 bits of a float order it to within one percent.
-  return backend.order_by(
-      tabulate<std::uint64_t>(backend, items,
-                              [=] ITEMSIM_SHARED(std::int64_t item) {
-                                return (~bits_as<std::uint32_t>(static_cast<float>(work[item])) >> 15) & 0xffff;
-                              }),
-      16);
-}
-
 }  // namespace itemsim

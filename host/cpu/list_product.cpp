@@ -63,9 +63,11 @@ void for_each_top_list(const ListProduct& product, const Execution& execution, c
     return kTermsOfAUser + mean_length * static_cast<double>(histories.items_of(user_at(at)).size());
   });
   stage.expect(tasks.total);
+  const auto strip_factors = strip_factors_of(backend, order.columns);
   std::vector<std::optional<RowWorker<float>>> workers(backend.threads());
   parallel_tasks(tasks.size(), backend.threads(), [&](std::int64_t task, int worker) {
-    if (!workers[worker]) workers[worker].emplace(Product<float>{layout, order, density, product.n, least_key(0), 1});
+    if (!workers[worker])
+      workers[worker].emplace(Product<float>{layout, order, density, product.n, least_key(0), 1, strip_factors});
     Array<Entry> best;
     for (std::int64_t at = tasks.edges[task]; at < tasks.edges[task + 1]; ++at) {
       const std::int32_t user = user_at(at);

@@ -96,8 +96,8 @@ int scan_listed(const std::int32_t* columns, const std::int64_t* sums, int count
     const auto bar = hn::MulAdd(hn::Set(kFloats, cutoff.slope), factor, hn::Set(kFloats, cutoff.base));
     const auto passed = hn::And(hn::RebindMask(kFloats, inside),
                                 hn::And(hn::Gt(sum, bar), hn::Gt(sum, hn::Set(kFloats, cutoff.noise))));
-    hn::StoreU(hn::Compress(sum, passed), kFloats, out.sums + found);
-    hn::StoreU(hn::Compress(column, hn::RebindMask(kIntegers, passed)), kIntegers, out.columns + found);
+    store_where(kFloats, sum, passed, out.sums + found);
+    store_where(kIntegers, column, hn::RebindMask(kIntegers, passed), out.columns + found);
     found += hn::CountTrue(kFloats, passed);
   }
   return static_cast<int>(found);
@@ -114,7 +114,7 @@ std::size_t keep_from(const Key* from, std::size_t count, Key least, Key* to) {
   for (std::size_t at = 0; at < count; at += kKeyLanes) {
     const auto keys = hn::LoadU(kKeys, reinterpret_cast<const std::int64_t*>(from + at));
     const auto passed = hn::And(hn::FirstN(kKeys, std::min(count - at, kKeyLanes)), hn::Gt(keys, below));
-    hn::StoreU(hn::Compress(keys, passed), kKeys, reinterpret_cast<std::int64_t*>(to + kept));
+    store_where(kKeys, keys, passed, reinterpret_cast<std::int64_t*>(to + kept));
     kept += hn::CountTrue(kKeys, passed);
   }
   return kept;

@@ -8,6 +8,7 @@
 
 namespace itemsim::cpu {
 
+inline constexpr int kStrip = 128;  // columns that share a least factor
 inline constexpr int kBlock = 256;  // columns in one block of a head's bits
 inline constexpr int kBlockWords = kBlock / 32;
 inline constexpr int kPadding = 64;  // elements that a kernel may touch past the end of an array

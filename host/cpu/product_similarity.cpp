@@ -38,13 +38,12 @@ void prefetch_rows(const ProductRows<HostBackend>& rows, const Layout<Value>& la
     return std::span(rows.by_item.indices + rows.by_item.rows.offsets[item],
                      std::min(most, rows.by_item.rows.length(item)));
   };
-  __builtin_prefetch(rows.by_item.rows.offsets + coming[4]);
-  __builtin_prefetch(rows.by_item.indices + rows.by_item.rows.offsets[coming[3]]);
-  __builtin_prefetch(rows.products + coming[3]);
-  __builtin_prefetch(rows.factors + coming[3]);
-  __builtin_prefetch(rows.masses + coming[3]);
-  for (const std::int32_t user : first_users(coming[2], 4 * RowSums<Value>::kLookAhead))
-    __builtin_prefetch(&layout.runs[user]);
+  prefetch(rows.by_item.rows.offsets + coming[4]);
+  prefetch(rows.by_item.indices + rows.by_item.rows.offsets[coming[3]]);
+  prefetch(rows.products + coming[3]);
+  prefetch(rows.factors + coming[3]);
+  prefetch(rows.masses + coming[3]);
+  for (const std::int32_t user : first_users(coming[2], 4 * RowSums<Value>::kLookAhead)) prefetch(&layout.runs[user]);
   for (const std::int32_t user : first_users(coming[1], RowSums<Value>::kLookAhead)) prefetch_run(layout, user);
 }
 
@@ -66,7 +65,9 @@ Lists compute(HostBackend& backend, const Model& model, const SimilarityParams& 
   const Tasks tasks(items.count, kTaskNanoseconds, [&](std::int64_t column) { return work[column]; });
   stage.expect(tasks.total);
 
-  const Product<Value> product{layout, order, density, params.k, rows.formula.least, rows.formula.min_shared_users};
+  const auto strip_factors = strip_factors_of(backend, order.columns);
+  const Product<Value> product{
+      layout, order, density, params.k, rows.formula.least, rows.formula.min_shared_users, strip_factors};
   std::vector<std::optional<RowWorker<Value>>> workers(backend.threads());
   ListSink sink(items.count, backend.threads(), params.normalize);
   parallel_tasks(tasks.size(), backend.threads(), [&](std::int64_t task, int worker) {

@@ -9,6 +9,7 @@
 
 #include "cpu/column_table.hpp"
 #include "cpu/layout.hpp"
+#include "support/prefetch.hpp"
 
 namespace itemsim::cpu {
 
@@ -32,12 +33,12 @@ void prefetch_run(const Layout<Value>& layout, std::int32_t index) {
   constexpr std::uint32_t kMostWords = 192;  // the processor follows longer runs by itself
   const Run run = layout.runs[index];
   const std::int32_t* head = layout.words.data() + run.begin;
-  __builtin_prefetch(head);
+  prefetch(head);
   for (std::uint32_t at = 0; at < std::min(run.length, kMostWords) + 16; at += 16) {
-    __builtin_prefetch(head + run.blocks * kBlockWords + at);
+    prefetch(head + run.blocks * kBlockWords + at);
     if constexpr (Layout<Value>::kValued) {
-      __builtin_prefetch(layout.values.data() + run.begin + at);
-      if (sizeof(Value) == 8) __builtin_prefetch(layout.values.data() + run.begin + at + 8);
+      prefetch(layout.values.data() + run.begin + at);
+      if (sizeof(Value) == 8) prefetch(layout.values.data() + run.begin + at + 8);
     }
   }
 }
@@ -60,7 +61,7 @@ class RowSums {
     std::uint64_t unspilled = 0;
     const std::int64_t count = std::ssize(row.runs);
     for (std::int64_t at = 0; at < count; ++at) {
-      if (at + 4 * kLookAhead < count) __builtin_prefetch(&layout_.runs[row.runs[at + 4 * kLookAhead]]);
+      if (at + 4 * kLookAhead < count) prefetch(&layout_.runs[row.runs[at + 4 * kLookAhead]]);
       if (at + kLookAhead < count) prefetch_run(layout_, row.runs[at + kLookAhead]);
       const Run run = layout_.runs[row.runs[at]];
       if constexpr (kWide) {

@@ -18,7 +18,16 @@ struct Product {
   std::int64_t k;
   Key least;
   std::uint32_t min_shared;
+  std::span<const float> strip_factors;
 };
+
+// The least factor in each strip of columns.
+inline Array<float> strip_factors_of(HostBackend& backend, std::span<const Column> columns) {
+  return tabulate<float>(backend, divide_up(std::ssize(columns), kStrip), [&](std::size_t strip) {
+    const auto rest = columns.subspan(strip * kStrip);
+    return std::ranges::min(rest.first(std::min<std::size_t>(kStrip, rest.size())), {}, &Column::factor).factor;
+  });
+}
 
 template <class Value>
 class alignas(64) RowWorker {
@@ -43,8 +52,8 @@ class alignas(64) RowWorker {
     const std::int64_t guess =
         std::clamp<std::int64_t>(whole_blocks(last_reach_ + last_reach_ / 4), kBlock, all_columns_);
     offer(row, 0, guess);
-    const std::int64_t reach =
-        whole_blocks(reach_of(row.context, selector_.threshold(), bands.data(), static_cast<int>(bands.size())));
+    const std::int64_t reach = std::min(
+        all_columns_, reach_of(row.context, selector_.threshold(), bands.data(), static_cast<int>(bands.size())));
     if (reach > guess) offer(row, guess, reach);
     last_reach_ = std::max(reach, last_reach_ - last_reach_ / 16);
     return selector_.finish();
@@ -85,14 +94,14 @@ class alignas(64) RowWorker {
     for (std::int64_t at = 0; at < table.size(); at += Selector::kRoom) {
       const int count = static_cast<int>(std::min<std::int64_t>(Selector::kRoom, table.size() - at));
       selector_.offer(kernels_.scan_listed(table.columns() + at, table.sums() + at, count,
-                                           product_.order.strip_factors.data(), selector_.cutoff(), selector_.room()));
+                                           product_.strip_factors.data(), selector_.cutoff(), selector_.room()));
     }
     for (std::int64_t back = range.split; back > front; back -= Selector::kRoom)
       scan(std::max(front, back - Selector::kRoom), back);
   }
 
   void scan(std::int64_t begin, std::int64_t end) {
-    const auto& factors = product_.order.strip_factors;
+    const auto& factors = product_.strip_factors;
     selector_.offer(sums_.scan(begin, std::min(end, std::ssize(factors) * kStrip), factors.data(), selector_.cutoff(),
                                selector_.room()));
   }

@@ -5,6 +5,7 @@
 
 #include "cpu/product_kernels.hpp"
 #include "cpu/swing_kernels.hpp"
+#include "support/prefetch.hpp"
 
 // The loops here write first and then decide whether to advance, because their outcomes are too
 // random for a branch.
@@ -42,10 +43,10 @@ void SwingGroups::collect_entries(const SwingRows<HostBackend>& rows, std::int32
   bit_offsets_.resize(members + 1);
   bit_offsets_[0] = 0;
   for (std::int64_t member = 0; member < members; ++member) {
-    if (member + 8 < members) __builtin_prefetch(offsets + users[member + 8]);
+    if (member + 8 < members) prefetch(offsets + users[member + 8]);
     if (member + 4 < members) {
       for (int line = 0; line < 4; ++line)
-        __builtin_prefetch(items + std::min(offsets[users[member + 4]] + 16 * line, rows.histories.rows.entries));
+        prefetch(items + std::min(offsets[users[member + 4]] + 16 * line, rows.histories.rows.entries));
     }
     const std::int32_t user = users[member];
     out = std::copy(items + offsets[user], items + offsets[user + 1], out);

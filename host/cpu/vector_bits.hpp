@@ -8,6 +8,7 @@
 
 #include <hwy/highway.h>
 
+#include <array>
 #include <cstdint>
 #include <cstring>
 
@@ -23,12 +24,24 @@ HWY_INLINE hn::Vec<Tag> add_where(Tag tag, const std::uint8_t* bits, std::size_t
                                   hn::Vec<Tag> step) {
   constexpr std::size_t kLanes = hn::MaxLanes(Tag());
   const std::uint8_t* from = bits + vector * kLanes / 8;
-  const std::uint8_t shifted[8] = {static_cast<std::uint8_t>(*from >> (vector * kLanes % 8))};
-  const auto mask = hn::LoadMaskBits(tag, kLanes < 8 ? shifted : from);
 #if HWY_TARGET <= HWY_AVX3
-  return hn::IfThenElse(mask, hn::Add(total, step), total);  // one masked instruction
+  // From Highway's calls, GCC takes the mask through a general register and copies the total, which
+  // halves the speed.
+  static_cast<void>(tag);
+  using Bits = std::array<std::uint8_t, kLanes / 8>;
+  const Bits& mask = *reinterpret_cast<const Bits*>(from);
+  decltype(hn::Mask<Tag>().raw) loaded;
+  if constexpr (kLanes == 64) {
+    asm("kmovq %2, %1\n\tvpaddb %3, %0, %0%{%1%}" : "+v"(total.raw), "=&Yk"(loaded) : "m"(mask), "v"(step.raw));
+  } else if constexpr (kLanes == 16) {
+    asm("kmovw %2, %1\n\tvpaddd %3, %0, %0%{%1%}" : "+v"(total.raw), "=&Yk"(loaded) : "m"(mask), "v"(step.raw));
+  } else {
+    asm("kmovb %2, %1\n\tvpaddq %3, %0, %0%{%1%}" : "+v"(total.raw), "=&Yk"(loaded) : "m"(mask), "v"(step.raw));
+  }
+  return total;
 #else
-  return hn::Add(total, hn::IfThenElseZero(mask, step));
+  const std::uint8_t shifted[8] = {static_cast<std::uint8_t>(*from >> (vector * kLanes % 8))};
+  return hn::Add(total, hn::IfThenElseZero(hn::LoadMaskBits(tag, kLanes < 8 ? shifted : from), step));
 #endif
 }
 
@@ -39,6 +52,27 @@ HWY_INLINE std::uint64_t bits_of(Tag tag, hn::Mask<Tag> mask) {
   std::uint64_t bits = 0;
   std::memcpy(&bits, bytes, sizeof bits);
   return bits;
+}
+
+// Writes the chosen lanes to `out`, and may write a whole vector. Highway 1.0's Compress copies its
+// table on every call.
+template <class Tag>
+HWY_INLINE void store_where(Tag tag, hn::Vec<Tag> values, hn::Mask<Tag> mask, hn::TFromD<Tag>* out) {
+#if HWY_TARGET <= HWY_AVX3
+  static_cast<void>(tag);
+  const auto raw = hn::BitCast(hn::RebindToUnsigned<Tag>(), values).raw;
+  _mm512_storeu_si512(
+      out, sizeof *out == 8 ? _mm512_maskz_compress_epi64(mask.raw, raw) : _mm512_maskz_compress_epi32(mask.raw, raw));
+#else
+  HWY_ALIGN hn::TFromD<Tag> lanes[hn::MaxLanes(Tag())];
+  hn::Store(values, tag, lanes);
+  std::uint64_t bits = bits_of(tag, mask);
+  for (const auto lane : lanes) {
+    *out = lane;
+    out += bits & 1;
+    bits >>= 1;
+  }
+#endif
 }
 
 }  // namespace itemsim::cpu::HWY_NAMESPACE

@@ -1,0 +1,128 @@
+// Times gpu::similarity from a CSR on the device to neighbours on the device, and checks the result
+// against the CPU's.
+//
+// usage: device_to_device SHAPE [SETTING]...
+// A setting is words joined by commas: a measure, a kind of values, "cusparse", k=N, cap=N, "unchecked".
+#include <cuda_runtime.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <sstream>
+#include <string>
+
+#include "itemsim/generate.hpp"
+#include "itemsim/gpu.hpp"
+#include "itemsim/names.hpp"
+#include "itemsim/similarity.hpp"
+
+namespace {
+
+void check(cudaError_t status) {
+  if (status != cudaSuccess) throw itemsim::DeviceError(cudaGetErrorString(status));
+}
+
+// Lives until the program ends.
+template <class T>
+const T* upload(const itemsim::Array<T>& values) {
+  void* memory = nullptr;
+  check(cudaMalloc(&memory, values.size() * sizeof(T)));
+  check(cudaMemcpy(memory, values.data(), values.size() * sizeof(T), cudaMemcpyHostToDevice));
+  return static_cast<const T*>(memory);
+}
+
+// As a program that calls more than once would, so that timings hold no mapping of memory.
+void keep_pool_memory() {
+  cudaMemPool_t pool = nullptr;
+  std::uint64_t keep = UINT64_MAX;
+  check(cudaDeviceGetDefaultMemPool(&pool, 0));
+  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep));
+}
+
+struct Setting {
+  itemsim::SimilarityParams params;
+  itemsim::Engine engine = itemsim::Engine::gpu;
+  bool checked = true;
+};
+
+Setting parse(const std::string& text) {
+  Setting setting;
+  std::istringstream words(text);
+  for (std::string word; std::getline(words, word, ',');) {
+    if (word == "cusparse")
+      setting.engine = itemsim::Engine::cusparse;
+    else if (word == "unchecked")
+      setting.checked = false;
+    else if (word.starts_with("k="))
+      setting.params.k = std::stoll(word.substr(2));
+    else if (word.starts_with("cap="))
+      setting.params.max_item_users = std::stoll(word.substr(4));
+    else if (std::ranges::count(itemsim::kNames<itemsim::Values>, word) > 0)
+      setting.params.values = itemsim::from_name<itemsim::Values>(word);
+    else if (word.find('=') != std::string::npos)
+      setenv(word.substr(0, word.find('=')).c_str(), word.substr(word.find('=') + 1).c_str(), 1);  // TUNING
+    else
+      setting.params.measure = itemsim::from_name<itemsim::Measure>(word);
+  }
+  return setting;
+}
+
+// The least of up to ten calls after a first, which loads the kernels.
+double best_seconds(const itemsim::gpu::CsrView& matrix, const Setting& setting) {
+  double best = 1e9;
+  double spent = 0;
+  for (int call = 0; call < 2 || (call <= 10 && spent < 0.3); ++call) {
+    const auto start = std::chrono::steady_clock::now();
+    const auto neighbors = itemsim::gpu::similarity(matrix, setting.params, {.engine = setting.engine});
+    check(cudaDeviceSynchronize());
+    const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    if (call > 0) best = std::min(best, seconds);
+    if (call > 0) spent += seconds;
+  }
+  return best;
+}
+
+// Tied neighbours may change places under cuSPARSE, so only its scores are compared.
+bool agrees(const itemsim::Lists& found, const itemsim::Lists& expected, itemsim::Engine engine) {
+  if (engine == itemsim::Engine::gpu) return found == expected;
+  const auto close = [](itemsim::Entry left, itemsim::Entry right) {
+    return std::abs(left.score - right.score) <= 1e-4F * right.score;
+  };
+  for (std::int32_t item = 0; item < found.size(); ++item) {
+    if (!std::ranges::equal(found[item], expected[item], close)) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+int main(int count, char** arguments) try {
+  if (count < 2) throw itemsim::OptionError("usage: device_to_device SHAPE [SETTING]...");
+  const itemsim::Matrix matrix =
+      itemsim::make_log(itemsim::generate({.shape = itemsim::from_name<itemsim::Shape>(arguments[1])})).matrix;
+  keep_pool_memory();
+  const itemsim::gpu::CsrView view{matrix.users,           matrix.items,           std::ssize(matrix.columns),
+                                   upload(matrix.offsets), upload(matrix.columns), upload(matrix.ratings)};
+  bool all_agree = true;
+  for (int at = 2; at < std::max(count, 3); ++at) {
+    const std::string text = at < count ? arguments[at] : "itemcf";
+    const Setting setting = parse(text);
+    std::printf("%-12s %-28s %9.2f ms", arguments[1], text.c_str(), 1e3 * best_seconds(view, setting));
+    if (setting.checked) {
+      const auto start = std::chrono::steady_clock::now();
+      const itemsim::Lists expected =
+          itemsim::similarity(matrix.view(), setting.params, {.engine = itemsim::Engine::cpu});
+      const std::chrono::duration<double> on_cpu = std::chrono::steady_clock::now() - start;
+      const bool same = agrees(itemsim::gpu::similarity(view, setting.params, {.engine = setting.engine}).to_host(),
+                               expected, setting.engine);
+      std::printf("   cpu %9.2f ms, %s", 1e3 * on_cpu.count(), same ? "agrees" : "DIFFERS");
+      all_agree &= same;
+    }
+    std::printf("\n");
+    std::fflush(stdout);
+  }
+  return all_agree ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}

@@ -1,0 +1,192 @@
+// Keeps the k best keys of a row. All threads of a block call each method together, `try_add` apart.
+#pragma once
+
+#include <cstdint>
+
+#include "core/keys.hpp"
+#include "engine.cuh"
+#include "warp.cuh"
+
+namespace itemsim::gpu {
+
+inline constexpr int kBins = 256;
+
+struct SelectorState {
+  std::uint32_t histogram[kBins];
+  std::uint64_t per_warp[2][kWarp];
+  Key least;
+  std::uint32_t count;  // may run past the capacity
+  std::uint32_t bin;
+  std::uint32_t above_bin;
+  std::uint32_t in_bin;
+};
+
+struct Selection {
+  SelectionPlan plan;
+  Key* global_keys;  // `capacity` a block, unless they are in shared memory
+  ListOutput output;
+};
+
+// The blocks of a launch that selects, and the memory for their keys.
+struct SelectingGrid {
+  Grid grid;
+  DeviceVector<Key> keys;
+
+  SelectingGrid(DeviceBackend& backend, const BlockPlan& plan, std::int64_t rows)
+      : grid{lesser<std::int64_t>(plan.blocks, rows), plan.threads, plan.shared_bytes} {
+    if (plan.selection.in_shared) return;
+    const std::int64_t affordable =
+        backend.workspace().available() / 2 / (plan.selection.capacity * std::int64_t{sizeof(Key)});
+    grid.blocks = lesser(grid.blocks, greater<std::int64_t>(affordable, 1));
+    keys = backend.make<Key>(grid.blocks * plan.selection.capacity);
+  }
+};
+
+// Finishes the lists that a selector without shared keys left as unsorted keys.
+void sort_lists(DeviceBackend& backend, const ListOutput& output);
+
+class BlockSelector {
+ public:
+  // The state and then the keys stand at the start of shared memory.
+  __device__ explicit BlockSelector(const Selection& selection)
+      : selection_(selection), state_(*reinterpret_cast<SelectorState*>(shared_memory())) {}
+
+  // For one thread, between two barriers.
+  __device__ void start(Key least) {
+    state_.count = 0;
+    state_.least = least;
+  }
+
+  [[nodiscard]] __device__ Key least() const { return state_.least; }
+
+  // False if the keys are full.
+  __device__ bool try_add(Key key) {
+    const std::uint32_t at = atomicAdd(&state_.count, 1U);
+    if (at >= selection_.plan.capacity) return false;
+    keys()[at] = key;
+    return true;
+  }
+
+  // Calls offer(least), which returns whether this thread has offered all it has, until all have.
+  template <class Offer>
+  __device__ void harvest(Offer offer) {
+    while (__syncthreads_or(!offer(state_.least)) != 0) narrow(selection_.plan.capacity);
+  }
+
+  // Raises `least` as far as is cheap. Comes after a barrier, and ends with one.
+  __device__ std::uint32_t tighten() {
+    const std::uint32_t count = state_.count;
+    if (count > selection_.plan.most) return narrow(count);
+    __syncthreads();
+    return count;
+  }
+
+  __device__ void finish(std::int32_t item) {
+    const std::uint32_t count = tighten();
+    const std::uint32_t k = selection_.plan.k;
+    const Key* all = keys();
+    Entry* list = selection_.output.list_of(item);
+    if (threadIdx.x == 0) selection_.output.lengths[item] = static_cast<std::int32_t>(lesser(count, k));
+    for (std::uint32_t at = threadIdx.x; at < count; at += blockDim.x) {
+      if (!selection_.plan.in_shared) {
+        reinterpret_cast<Key*>(list)[at] = all[at];
+        continue;
+      }
+      const Key* shared = shared_keys();
+      const Key key = shared[at];
+      std::uint32_t rank = 0;
+#pragma unroll 8
+      for (std::uint32_t other = 0; other < count; ++other) rank += shared[other] > key ? 1 : 0;
+      if (rank < k) list[rank] = entry_of(key);
+    }
+  }
+
+ private:
+  struct KeyRange {
+    Key low;
+    Key high;
+  };
+
+  __device__ static Key* shared_keys() { return reinterpret_cast<Key*>(shared_memory() + kBlockStateBytes); }
+  [[nodiscard]] __device__ Key* keys() const {
+    return selection_.plan.in_shared ? shared_keys()
+                                     : selection_.global_keys + std::size_t{blockIdx.x} * selection_.plan.capacity;
+  }
+
+  // Shrinks a range to the keys in it, and clears the histogram.
+  __device__ KeyRange snap(KeyRange range, std::uint32_t count) {
+    Key high = 0;
+    Key not_low = 0;
+    for (std::uint32_t at = threadIdx.x; at < count; at += blockDim.x) {
+      const Key key = keys()[at];
+      if (key < range.low || key > range.high) continue;
+      high = greater(high, key);
+      not_low = greater(not_low, ~key);
+    }
+    high = warp_fold(high, Max());
+    not_low = warp_fold(not_low, Max());
+    if (lane_index() == 0) {
+      state_.per_warp[0][warp_index()] = high;
+      state_.per_warp[1][warp_index()] = not_low;
+    }
+    for (std::uint32_t bin = threadIdx.x; bin < kBins; bin += blockDim.x) state_.histogram[bin] = 0;
+    __syncthreads();
+    for (int warp = 0; warp < warp_count(); ++warp) {
+      high = greater(high, state_.per_warp[0][warp]);
+      not_low = greater(not_low, state_.per_warp[1][warp]);
+    }
+    return {~not_low, high};
+  }
+
+  // For the first warp: finds the bin, from the top, in which the count reaches `need`.
+  __device__ void find_bin(std::uint32_t need) {
+    constexpr int kMine = kBins / kWarp;
+    int bin = kBins - 1 - kMine * lane_index();
+    std::uint32_t mine = 0;
+    for (int step = 0; step < kMine; ++step) mine += state_.histogram[bin - step];
+    std::uint32_t above = warp_scan(mine) - mine;
+    if (above >= need || above + mine < need) return;
+    while (above + state_.histogram[bin] < need) above += state_.histogram[bin--];
+    state_.bin = bin;
+    state_.above_bin = above;
+    state_.in_bin = state_.histogram[bin];
+  }
+
+  // Leaves from k to `most` of the first `count` keys, and returns their number.
+  __device__ std::uint32_t narrow(std::uint32_t count) {
+    // Split the range of the keys into bins until the k-th best is in a small enough one.
+    KeyRange range{0, ~Key{0}};
+    std::uint32_t above = 0;
+    std::uint32_t kept = count;
+    while (kept > selection_.plan.most) {
+      range = snap(range, count);
+      const int shift = greater(56 - __clzll(static_cast<std::int64_t>(range.high - range.low)), 0);
+      for (std::uint32_t at = threadIdx.x; at < count; at += blockDim.x) {
+        const Key key = keys()[at];
+        if (key >= range.low && key <= range.high) atomicAdd(&state_.histogram[(key - range.low) >> shift], 1U);
+      }
+      __syncthreads();
+      if (warp_index() == 0) find_bin(selection_.plan.k - above);
+      if (threadIdx.x == 0) state_.count = 0;
+      __syncthreads();
+      range.low += Key{state_.bin} << shift;
+      range.high = lesser(range.high, range.low + (Key{1} << shift) - 1);
+      above += state_.above_bin;
+      kept = above + state_.in_bin;
+    }
+    // Move the rest to the front; each round writes only where all have read.
+    if (threadIdx.x == 0) state_.least = range.low;
+    for (std::uint32_t base = 0; base < count; base += blockDim.x) {
+      const Key key = base + threadIdx.x < count ? keys()[base + threadIdx.x] : 0;
+      __syncthreads();
+      if (key >= range.low) keys()[atomicAdd(&state_.count, 1U)] = key;
+    }
+    __syncthreads();
+    return kept;
+  }
+
+  const Selection& selection_;
+  SelectorState& state_;
+};
+
+}  // namespace itemsim::gpu

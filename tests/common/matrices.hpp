@@ -1,0 +1,38 @@
+// Matrices and settings that the engines' tests share.
+#pragma once
+
+#include <cstdint>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "itemsim/lists.hpp"
+#include "itemsim/matrix.hpp"
+#include "itemsim/params.hpp"
+
+namespace itemsim::testing {
+
+using Baskets = std::vector<std::vector<std::int32_t>>;
+
+Matrix matrix_of(Baskets baskets, std::int32_t items);
+
+// Users with 0 to `most` items, which are popular by a power law, with ratings from 0.5 to 5 and
+// some repeated rows. Each user also has the first `universal` items.
+Matrix random_matrix(std::uint32_t seed, std::int32_t users, std::int32_t items, std::int32_t most,
+                     std::int32_t universal = 0);
+
+struct Setting {
+  std::string name;
+  SimilarityParams params;
+
+  friend std::ostream& operator<<(std::ostream& out, const Setting& setting) { return out << setting.name; }
+};
+
+// Every measure, kind of value and filter. The filters name columns below 40.
+std::vector<Setting> product_settings();
+std::vector<Setting> swing_settings();
+
+// Names the first list that differs.
+void expect_same(const Lists& actual, const Lists& expected);
+
+}  // namespace itemsim::testing

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cuda_runtime.h>
+#include <gtest/gtest.h>
+
+#include <ostream>
+#include <vector>
+
+#include "itemsim/execution.hpp"
+
+namespace itemsim::testing {
+
+struct Architecture {
+  const char* name;
+  int block_kib;
+  int multiprocessor_kib;
+
+  friend std::ostream& operator<<(std::ostream& out, const Architecture& architecture) {
+    return out << architecture.name;
+  }
+};
+
+#ifdef ITEMSIM_EMULATED
+// One of each size of shared memory: sm_89 and sm_120 have sm_86's, and sm_100 has sm_90's.
+inline const std::vector<Architecture> kArchitectures{
+    {"sm_75", 64, 64}, {"sm_80", 163, 164}, {"sm_86", 99, 100}, {"sm_90", 227, 228}};
+inline constexpr bool kEmulated = true;
+#else
+inline const std::vector<Architecture> kArchitectures{{"device", 0, 0}};
+inline constexpr bool kEmulated = false;
+#endif
+
+// Skips without a GPU. Under the emulation, also checks that a test frees its device memory.
+class GpuTest : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    if (const std::string obstacle = gpu_obstacle(); !obstacle.empty()) GTEST_SKIP() << obstacle;
+    use(kArchitectures.front());
+  }
+
+#ifdef ITEMSIM_EMULATED
+  void TearDown() override { EXPECT_EQ(emulation::bytes_in_use(), 0); }
+  static void use(const Architecture& architecture) {
+    emulation::device() = {architecture.block_kib * 1024, architecture.multiprocessor_kib * 1024};
+  }
+#else
+  static void use(const Architecture& /*architecture*/) {}
+#endif
+};
+
+}  // namespace itemsim::testing
