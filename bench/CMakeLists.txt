@@ -1,0 +1,3 @@
+add_executable(itemsim_bench driver.cpp)
+target_link_libraries(itemsim_bench PRIVATE itemsim itemsim_internal)
+set_target_properties(itemsim_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

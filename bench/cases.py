@@ -1,0 +1,128 @@
+"""What is timed: logs, the cases on them, and the suites that group the cases."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+MAIN_SHAPES = ("movies-1m", "movies-25m", "movies-100m", "songs-48m", "shop-76m")
+ODD_SHAPES = ("many-users", "all-share", "one-has-all")
+MEASURES = ("itemcf", "cosine", "jaccard", "dice", "tversky", "dot", "lift", "llr", "rp3beta")
+# Shapes that are small enough to run whole on any machine.
+UNSCALED = ("tiny", "movies-1m")
+
+# Public logs that --logs finds, by the end of their path, with the options that read them.
+REAL_LOGS: dict[str, dict[str, str]] = {
+    "ratings.csv": {},
+    "user_artists.dat": {},
+    "train.txt*": {"format": "lists"},
+    "online_retail.csv*": {"columns": "user=CustomerID,item=StockCode"},
+}
+
+Options = dict[str, "str | int | float"]
+
+
+@dataclass(frozen=True)
+class Log:
+    shape: str
+    scale: float = 1
+    text_ids: bool = False
+    order: str = "user"
+    form: str = "csv"  # csv, json, jsonl, csv.gz, quoted.csv or dates.csv
+    source: Path | None = None  # a real log, in place of a generated one
+
+    @property
+    def name(self) -> str:
+        words = [
+            self.shape,
+            f"x{self.scale:g}" if self.scale != 1 else "",
+            "text-ids" if self.text_ids else "",
+            {"user": "", "time": "by-time"}.get(self.order, self.order),
+        ]
+        return "_".join(filter(None, words))
+
+
+@dataclass(frozen=True)
+class Case:
+    """A whole case goes from files to files; any other from a matrix in memory to a result in memory."""
+
+    log: Log
+    task: str = "similarity"
+    whole: bool = False
+    options: Options = field(default_factory=dict)
+
+    @property
+    def title(self) -> str:
+        options = "".join(f", {name} {value}" for name, value in self.options.items())
+        scope = f"from {self.log.form}" if self.whole else "in memory"
+        return f"{self.log.name}: {self.task} {scope}{options}"
+
+
+def real_logs(folder: Path | None) -> Iterator[Log]:
+    for pattern in REAL_LOGS if folder else ():
+        for path in sorted(Path(folder or ".").rglob(pattern)):
+            yield Log(path.parent.name, source=path)
+
+
+def suites(scale: float, folder: Path | None) -> dict[str, list[Case]]:
+    """`scale` multiplies the users of the large shapes."""
+
+    def log(shape: str) -> Log:
+        return Log(shape, 1 if shape in UNSCALED else scale)
+
+    def both_ways(source: Log) -> list[Case]:
+        return [Case(source), Case(source, whole=True)]
+
+    usual = [log("movies-1m"), log("movies-25m"), log("songs-48m")]
+    swing: Options = {"measure": "swing"}
+    capped: Options = {**swing, "max_item_users": 1000}
+    measures: list[Options] = [
+        *({"measure": measure} for measure in MEASURES),
+        *({"measure": "cosine", "values": values} for values in ("rating", "tfidf", "bm25")),
+    ]
+    return {
+        "main": [Case(log(shape)) for shape in MAIN_SHAPES],
+        "whole": [
+            Case(variant, whole=True)
+            for base in usual
+            for variant in (base, replace(base, text_ids=True, order="shuffled"), replace(base, form="json"))
+        ],
+        "formats": [
+            *(
+                Case(replace(base, form=form), "read", True)
+                for base in usual[:2]
+                for form in ("csv", "json", "jsonl", "quoted.csv", "csv.gz")
+            ),
+            *(Case(replace(base, form=form), "read-times", True) for base in usual[:2] for form in ("csv", "dates.csv")),
+        ],
+        "measures": [Case(base, options=options) for base in usual for options in measures],
+        "swing": [
+            Case(log("tiny"), options={**swing, "alpha": 0, "beta": 0.5}),
+            Case(log("movies-1m"), options=swing),
+            Case(log("movies-25m"), options=capped),
+            Case(log("songs-48m"), options=capped),
+            Case(log("shop-76m"), options=swing),
+        ],
+        "odd": [
+            *(case for shape in ODD_SHAPES for case in both_ways(log(shape))),
+            *(Case(replace(base, text_ids=True, order="time"), whole=True) for base in (usual[1], log("many-users"))),
+        ],
+        "k": [Case(base, options={"k": k}) for base in usual for k in (1, 10, 2000) if (k, base) != (2000, usual[2])],
+        "recommend": [Case(base, task) for base in usual for task in ("recommend", "evaluate")],
+        "commands": [
+            Case(base, task, True)
+            for base in usual[:2]
+            for task in ("recommend", "evaluate", "tune", "split", "lookup", "inspect", "generate")
+        ],
+        "growth": [
+            Case(replace(base, scale=base.scale * share), whole=True)
+            for base in (*usual, log("many-users"))
+            for share in (0.1, 1)
+        ],
+        "real": [
+            case
+            for base in real_logs(folder)
+            for case in (*both_ways(base), Case(base, "recommend"), Case(base, "evaluate"))
+        ],
+    }
