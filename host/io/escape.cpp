@@ -3,9 +3,6 @@
 #include <rapidjson/writer.h>
 
 #include <algorithm>
-#include <array>
-#include <charconv>
-#include <cmath>
 
 #include "io/table_scan.hpp"
 #include "io/values.hpp"
@@ -45,21 +42,6 @@ void append_cell(std::string& out, std::string_view text, char separator) {
     out += byte;
   }
   if (quote) out += '"';
-}
-
-char* write_score(char* out, float score) { return std::to_chars(out, out + kLongestNumber, score).ptr; }
-
-char* write_number(char* out, double number) {
-  // 1500000000 is a better time than 1.5e+09.
-  if (std::abs(number) < 1e15 && number == static_cast<double>(static_cast<std::int64_t>(number))) {
-    return std::to_chars(out, out + kLongestNumber, static_cast<std::int64_t>(number)).ptr;
-  }
-  return std::to_chars(out, out + kLongestNumber, number).ptr;
-}
-
-void append_score(std::string& out, float score) {
-  std::array<char, kLongestNumber> text;
-  out.append(text.data(), write_score(text.data(), score));
 }
 
 }  // namespace itemsim

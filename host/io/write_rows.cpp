@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "io/escape.hpp"
 #include "io/input.hpp"
+#include "io/numbers.hpp"
 #include "io/output_file.hpp"
 #include "io/piece_text.hpp"
 #include "io/text.hpp"

@@ -4,6 +4,8 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
+#include <bit>
+#include <charconv>
 #include <thread>
 
 #include "io/file.hpp"
@@ -83,6 +85,19 @@ TEST_F(Writing, OptionsMustSuitTheFormatAndTheIds) {
   save("n.txt", "old");
   EXPECT_THAT(failure_of([&] { return written("n.txt", {ListFormat::lists, " "}); }), mentions("a \"b\"", "separator"));
   EXPECT_EQ(load("n.txt"), "old");
+}
+
+TEST(Scores, AreWrittenAsToCharsWritesThem) {
+  const auto check = [](float score) {
+    std::string found;
+    append_score(found, score);
+    std::array<char, 32> wanted{};
+    ASSERT_EQ(found, std::string(wanted.data(), std::to_chars(wanted.begin(), wanted.end(), score).ptr));
+  };
+  for (std::uint32_t bits = 0; bits < 0xff000000 && !HasFailure(); bits += 4099) check(std::bit_cast<float>(bits));
+  for (int digits = 1; digits <= 1100; ++digits) {
+    for (const double scale : {1e-7, 1e-5, 1e-4, 1e-3, 1.0 / 1024, 1.0, 1e2}) check(static_cast<float>(digits * scale));
+  }
 }
 
 TEST(Cells, OnlyWhatASpreadsheetWouldRunIsGuarded) {
