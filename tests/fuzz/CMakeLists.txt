@@ -1,6 +1,4 @@
-# The fuzzers are a project of their own, because they need clang:
-#   CXX=clang++ cmake -S tests/fuzz -B build-fuzz && cmake --build build-fuzz
-#   tests/fuzz/run build-fuzz table 600
+# A project of its own, because libFuzzer needs clang.
 cmake_minimum_required(VERSION 3.22)
 project(itemsim_fuzz LANGUAGES CXX)
 
