@@ -122,8 +122,11 @@ void SimilarityOptions::declare(Options& options) {
   options.add("--allow-neighbors", "FILE", allowed_file, "Only these ids, one a line, may be neighbours");
 }
 
-void SimilarityOptions::prepare(Engine engine, const std::string& encoding) {
+void SimilarityOptions::prepare(const Options& options, Engine engine, const std::string& encoding) {
   validate(params_, engine);
+  if (options.given("--values") && !options_of(params_.measure).values) {
+    throw OptionError(fmt::format("--values does not apply to --measure {}", name_of(params_.measure)));
+  }
   if (!allowed_file.empty()) allowed_ids_ = read_ids(allowed_file, encoding);
 }
 
@@ -150,7 +153,7 @@ void RankingOptions::prepare(const Options& options, Engine engine, const std::s
   if (!neighbor_files.empty()) {
     for (const auto group : {kMeasureGroup, kEngineGroup}) refuse_group(options, group, "with --neighbors");
   }
-  measure.prepare(engine, encoding);
+  measure.prepare(options, engine, encoding);
   if (!excluded_file_.empty()) excluded = read_ids(excluded_file_, encoding);
 }
 

@@ -59,7 +59,7 @@ class SimilarityOptions {
  public:
   void declare(Options& options);
   // Checks the options and reads the file that they name.
-  void prepare(Engine engine, const std::string& encoding);
+  void prepare(const Options& options, Engine engine, const std::string& encoding);
   // Valid while this lives.
   SimilarityParams params_for(const Log& log, Console& console);
   [[nodiscard]] bool needs_ratings() const { return params_.values != Values::binary; }

@@ -29,16 +29,21 @@ std::vector<std::string> basket_items(const std::vector<std::string>& words) {
 std::string list_text(const Recommendations<NamedLists>& result, std::int32_t row, const Labels& labels) {
   const Ids& items = *result.lists.item_ids;
   Table table;
+  const auto add_reason = [&](float contribution, const std::string& source) {
+    table.push_back({"", "", fmt::format("  {} from {}", score_text(contribution), source)});
+  };
   for (std::int32_t position = 0; const Entry& entry : result.lists.lists[row]) {
     const std::string_view id = items[entry.item];
     table.push_back({std::to_string(position + 1), entry.score > 0 ? score_text(entry.score) : "popular",
                      titled_text(id, title_of(labels, id))});
-    for (const Reason& reason : result.reasons.of(row, position++)) {
+    const std::span<const Reason> reasons = result.reasons.of(row, position++);
+    float rest = entry.score;
+    for (const Reason& reason : reasons) {
       const std::string_view source = items[reason.item];
-      table.push_back({"", "",
-                       fmt::format("  {} from {}", score_text(reason.contribution),
-                                   titled_text(source, title_of(labels, source)))});
+      add_reason(reason.contribution, titled_text(source, title_of(labels, source)));
+      rest -= reason.contribution;
     }
+    if (!reasons.empty() && std::abs(rest) > 1e-4 * entry.score) add_reason(rest, "other items");
   }
   return table.empty() ? "no recommendations\n" : table_text(table, "rrl");
 }

@@ -45,7 +45,7 @@ class SimilarityCommand : public Command {
     const Shard shard = shard_.empty() ? Shard{} : parse_shard(shard_);
     list_format(output_, writing_);
     check_paths({log_path_, only_file_, measure_.allowed_file}, {output_});
-    measure_.prepare(execution_.engine(), reading_.values.encoding);
+    measure_.prepare(options, execution_.engine(), reading_.values.encoding);
     const Execution execution = execution_.start(console, log_path_);
     std::vector<std::string> only_ids;
     if (!only_file_.empty()) only_ids = read_ids(only_file_, reading_.values.encoding);

@@ -24,7 +24,7 @@ constexpr std::string_view kHead = R"(<!DOCTYPE html>
 :root { color-scheme: light dark; }
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 1120px; margin: 2em auto; padding: 0 1em; }
 h1 { font-size: 1.5em; } h2 { font-size: 1.1em; margin: 1.4em 0 .3em; }
-p { overflow-wrap: anywhere; }
+p { overflow-wrap: anywhere; } b { white-space: nowrap; }
 pre { background: #8882; padding: .8em 1em; border-radius: 6px; white-space: pre-wrap; overflow-wrap: anywhere; }
 .plots { display: flex; flex-wrap: wrap; gap: 0 2em; } .plots > div { flex: 1 1 420px; }
 .legend { list-style: none; padding: 0; font-size: .9em; }
@@ -66,7 +66,7 @@ class Page {
     if (!captions.validation.empty())
       html += fmt::format(", validated on <code>{}</code>", html_text(captions.validation));
     return html + fmt::format(
-                      ". The best reaches a {} of <b>{}</b>; the most popular items reach {}. Figures are means ± "
+                      ". The best reaches a {} of <b>{}</b>; the most popular items reach <b>{}</b>. Figures are means ± "
                       "standard errors over {} users.</p>\n<pre>{}</pre>\n",
                       metric_name_, figure_text(winner.metrics[tuning_.metric]),
                       figure_text(tuning_.popular[tuning_.metric]), tuning_.users,

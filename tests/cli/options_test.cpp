@@ -56,7 +56,7 @@ TEST_F(CommandLine, RefusesWhatItCannotParse) {
 
 TEST_F(CommandLine, RefusesAnOptionThatWouldHaveNoEffect) {
   expect_wrong("similarity log -o out --measure dot --shrink 1", "--shrink");
-  expect_wrong("similarity log -o out --measure swing --values rating", "--values");
+  expect_wrong("similarity log -o out --measure swing --values binary", "--values");
   expect_wrong("similarity log -o out --measure llr --alpha 1", "--alpha");
   expect_wrong("similarity log -o out --engine cpu --device 1", "--device");
   expect_wrong("similarity log -o out --engine cusparse --measure swing", "swing");
