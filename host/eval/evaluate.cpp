@@ -5,6 +5,7 @@
 #include <cmath>
 #include <set>
 
+#include "eval/contributions.hpp"
 #include "eval/joined.hpp"
 #include "eval/product.hpp"
 #include "itemsim/similarity.hpp"
@@ -21,8 +22,9 @@ Evaluation evaluate_lists(const MatrixView& train, const Lists& neighbors, const
   const std::vector<std::int64_t> cutoffs(distinct.begin(), distinct.end());
   std::optional<eval::PopularFill> fill;
   if (params.ranking.fill == Fill::popular) fill.emplace(train, excluded, thread_count(execution));
-  const auto product = eval::product_of(train, neighbors, cutoffs.back(), params.ranking, excluded, execution);
-  return eval::evaluate_product(product, held_out, cutoffs, fill ? &*fill : nullptr, execution);
+  const auto steps = eval::contributions(neighbors, params.ranking.scoring, eval::kWholeLists, execution);
+  const auto product = eval::product_of(train, steps, cutoffs.back(), params.ranking.history, excluded, execution);
+  return eval::evaluate_product(product, held_out, cutoffs, fill ? &*fill : nullptr, execution).front();
 }
 
 }  // namespace

@@ -13,13 +13,13 @@ namespace {
 // One thread's work space.
 class alignas(64) Explainer {
  public:
-  explicit Explainer(const cpu::ListProduct& product) : product_(product) {}
+  explicit Explainer(const ListProduct& product) : product_(product) {}
 
   void append_reasons(std::int32_t user, std::span<const Entry> list, std::int64_t most, std::vector<Reason>& reasons) {
     if (list.empty()) return;
     if (places_.empty()) places_.assign(product_.histories.items, -1);
     if (terms_.size() < list.size()) terms_.resize(list.size());
-    product_.by_candidate ? gather_from_candidates(user, list) : gather_from_history(user, list);
+    gather_terms(user, list);
     for (std::size_t position = 0; position < list.size(); ++position) {
       std::vector<Entry>& terms = terms_[position];
       const auto end = terms.begin() + std::min<std::int64_t>(most, std::ssize(terms));
@@ -41,37 +41,25 @@ class alignas(64) Explainer {
     return static_cast<float>(histories.ratings[histories.offsets[user] + place] * similarity);
   }
 
-  void gather_from_history(std::int32_t user, std::span<const Entry> list) {
+  void gather_terms(std::int32_t user, std::span<const Entry> list) {
     const std::span<const std::int32_t> history = product_.histories.items_of(user);
     for (std::size_t position = 0; position < list.size(); ++position) places_[list[position].item] = position;
     for (std::size_t place = 0; place < history.size(); ++place) {
-      for (const auto& [item, score] : (*product_.lists)[history[place]]) {
+      for (const auto& [item, score] : product_.steps[0][history[place]]) {
         if (places_[item] >= 0) terms_[places_[item]].push_back({history[place], term(user, place, score)});
       }
     }
     for (const Entry& entry : list) places_[entry.item] = -1;
   }
 
-  void gather_from_candidates(std::int32_t user, std::span<const Entry> list) {
-    const std::span<const std::int32_t> history = product_.histories.items_of(user);
-    for (std::size_t place = 0; place < history.size(); ++place) places_[history[place]] = place;
-    for (std::size_t position = 0; position < list.size(); ++position) {
-      for (const auto& [item, score] : (*product_.lists)[list[position].item]) {
-        if (places_[item] >= 0) terms_[position].push_back({item, term(user, places_[item], score)});
-      }
-    }
-    for (const std::int32_t item : history) places_[item] = -1;
-  }
-
-  const cpu::ListProduct& product_;
-  Array<std::int32_t> places_;  // each item's place in the list or the history at hand, or -1
+  const ListProduct& product_;
+  Array<std::int32_t> places_;  // each item's place in the list at hand, or -1
   std::vector<std::vector<Entry>> terms_;
 };
 
 }  // namespace
 
-Reasons explain(const cpu::ListProduct& product, const Lists& recommended, std::int64_t most,
-                const Execution& execution) {
+Reasons explain(const ListProduct& product, const Lists& recommended, std::int64_t most, const Execution& execution) {
   constexpr std::int64_t kUsersPerTask = 64;
   const int threads = thread_count(execution);
   const std::int64_t users = recommended.size();

@@ -60,34 +60,40 @@ void check_inputs(const MatrixView& histories, const Lists& neighbors, const Exe
   });
 }
 
-cpu::ListProduct product_of(const MatrixView& histories, const Lists& neighbors, std::int64_t n, const Ranking& ranking,
-                            std::span<const std::int32_t> excluded, const Execution& execution) {
-  cpu::ListProduct product{.histories = histories,
-                           .lists = &neighbors,
-                           .n = std::clamp<std::int64_t>(histories.items, 1, n),
-                           .by_candidate = ranking.scoring == Scoring::candidate,
-                           .excluded = excluded};
-  if (ranking.history == History::binary) product.histories.ratings = {};
+ListProduct product_of(const MatrixView& histories, std::span<const Lists> steps, std::int64_t n, History history,
+                       std::span<const std::int32_t> excluded, const Execution& execution) {
+  ListProduct product{.histories = histories,
+                      .steps = steps,
+                      .n = std::clamp<std::int64_t>(histories.items, 1, n),
+                      .excluded = excluded};
+  if (history == History::binary) product.histories.ratings = {};
   if (execution.observer != nullptr) note_idle_ratings(product.histories.ratings, execution);
   return product;
 }
 
-Evaluation evaluate_product(cpu::ListProduct product, const HeldOut& held_out, std::span<const std::int64_t> cutoffs,
-                            PopularFill* fill, const Execution& execution) {
+std::vector<Evaluation> evaluate_product(ListProduct product, const HeldOut& held_out,
+                                         std::span<const std::int64_t> cutoffs, PopularFill* fill,
+                                         const Execution& execution) {
   const int threads = thread_count(execution);
-  Tally tally(held_out, cutoffs, product.histories.items, threads);
+  std::vector tallies(product.steps.size(), Tally(held_out, cutoffs, product.histories.items, threads));
   product.users = held_out.warm_users;
-  cpu::for_each_top_list(product, execution, [&](std::int32_t user, std::span<const Entry> best, int worker) {
-    if (fill != nullptr) best = fill->complete(best, product.histories.items_of(user), product.n, worker);
-    tally.add(held_out.case_of_user[user], best, worker);
-  });
-  if (fill != nullptr) {
-    const std::span<const Entry> popular = fill->complete({}, {}, product.n, 0);
-    parallel_ranges(std::ssize(held_out.cold_cases), 1024, threads, [&](auto begin, auto end, int worker) {
-      for (auto at = begin; at < end; ++at) tally.add(held_out.cold_cases[at], popular, worker);
-    });
+  for_each_top_list(product, execution,
+                    [&](std::int32_t user, std::size_t step, std::span<const Entry> best, int worker) {
+                      if (fill != nullptr)
+                        best = fill->complete(best, product.histories.items_of(user), product.n, worker);
+                      tallies[step].add(held_out.case_of_user[user], best, worker);
+                    });
+  std::vector<Evaluation> evaluations;
+  for (Tally& tally : tallies) {
+    if (fill != nullptr) {
+      const std::span<const Entry> popular = fill->complete({}, {}, product.n, 0);
+      parallel_ranges(std::ssize(held_out.cold_cases), 1024, threads, [&](auto begin, auto end, int worker) {
+        for (auto at = begin; at < end; ++at) tally.add(held_out.cold_cases[at], popular, worker);
+      });
+    }
+    evaluations.push_back(tally.finish());
   }
-  return tally.finish();
+  return evaluations;
 }
 
 }  // namespace itemsim::eval

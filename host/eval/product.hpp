@@ -4,9 +4,10 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <vector>
 
-#include "cpu/list_product.hpp"
 #include "eval/held_out.hpp"
+#include "eval/list_product.hpp"
 #include "eval/popular.hpp"
 #include "itemsim/evaluate.hpp"
 
@@ -25,11 +26,12 @@ void check_input(const MatrixView& matrix, const Execution& execution);
 void check_inputs(const MatrixView& histories, const Lists& neighbors, const Execution& execution);
 
 // The product for all users. Notes ratings that add nothing.
-cpu::ListProduct product_of(const MatrixView& histories, const Lists& neighbors, std::int64_t n, const Ranking& ranking,
-                            std::span<const std::int32_t> excluded, const Execution& execution);
+ListProduct product_of(const MatrixView& histories, std::span<const Lists> steps, std::int64_t n, History history,
+                       std::span<const std::int32_t> excluded, const Execution& execution);
 
-// What `product` achieves at each of the rising `cutoffs`. `fill` may be null.
-Evaluation evaluate_product(cpu::ListProduct product, const HeldOut& held_out, std::span<const std::int64_t> cutoffs,
-                            PopularFill* fill, const Execution& execution);
+// What each step of `product` achieves at each of the rising `cutoffs`. `fill` may be null.
+std::vector<Evaluation> evaluate_product(ListProduct product, const HeldOut& held_out,
+                                         std::span<const std::int64_t> cutoffs, PopularFill* fill,
+                                         const Execution& execution);
 
 }  // namespace itemsim::eval

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "cpu/host_backend.hpp"
+#include "eval/contributions.hpp"
 #include "eval/explain.hpp"
 #include "eval/joined.hpp"
 #include "eval/product.hpp"
@@ -63,32 +65,17 @@ std::optional<std::vector<std::int32_t>> needed_items(const MatrixView& matrix, 
 }
 
 // An upper bound on the length of all recommendations together.
-std::int64_t most_entries(const cpu::ListProduct& product, Fill fill, int threads) {
-  const MatrixView& histories = product.histories;
-  const std::int64_t users = product.users ? std::ssize(*product.users) : histories.users;
+std::int64_t most_entries(const eval::ListProduct& product, Fill fill, const Execution& execution) {
   constexpr std::int64_t kNotWorthCounting = 1 << 26;
-  if (fill == Fill::popular || users * product.n < kNotWorthCounting) return users * product.n;
-  Array<std::int32_t> reach(histories.items, 0);
-  parallel_for(histories.items, threads, [&](std::int64_t item) {
-    const std::span<const Entry> list = (*product.lists)[item];
-    if (!product.by_candidate) {
-      reach[item] = std::ssize(list);
-      return;
+  const std::int64_t full = product.user_count() * product.n;
+  if (fill == Fill::popular || full < kNotWorthCounting) return full;
+  return static_cast<std::int64_t>(cpu::HostBackend(execution).sum(product.user_count(), [&](std::int64_t at) {
+    std::int64_t terms = 0;
+    for (const std::int32_t item : product.histories.items_of(product.user_at(at))) {
+      if ((terms += std::ssize(product.steps[0][item])) >= product.n) return product.n;
     }
-    for (const Entry& entry : list) std::atomic_ref(reach[entry.item]).fetch_add(1, std::memory_order_relaxed);
-  });
-  std::atomic<std::int64_t> total = 0;
-  parallel_ranges(users, 4096, threads, [&](std::int64_t begin, std::int64_t end, int /*worker*/) {
-    std::int64_t entries = 0;
-    for (std::int64_t at = begin; at < end; ++at) {
-      std::int64_t candidates = 0;
-      for (const std::int32_t item : histories.items_of(product.users ? (*product.users)[at] : at))
-        candidates += reach[item];
-      entries += std::min(candidates, product.n);
-    }
-    total += entries;
-  });
-  return total;
+    return terms;
+  }));
 }
 
 Recommendations<Lists> rank(const MatrixView& log, const Lists& neighbors, const NumberedParams& params,
@@ -96,19 +83,21 @@ Recommendations<Lists> rank(const MatrixView& log, const Lists& neighbors, const
   const int threads = thread_count(execution);
   const std::array<std::int64_t, 2> basket_offsets{0, params.basket ? std::ssize(*params.basket) : 0};
   const MatrixView histories = params.basket ? MatrixView{1, log.items, basket_offsets, *params.basket} : log;
-  auto product = eval::product_of(histories, neighbors, params.n, params.ranking, params.excluded, execution);
+  const auto steps = eval::contributions(neighbors, params.ranking.scoring, eval::kWholeLists, execution);
+  auto product = eval::product_of(histories, steps, params.n, params.ranking.history, params.excluded, execution);
   if (params.users) product.users = *params.users;
 
-  const std::int64_t entries = std::min(most_entries(product, params.ranking.fill, threads), std::int64_t{1} << 56);
+  const std::int64_t entries = std::min(most_entries(product, params.ranking.fill, execution), std::int64_t{1} << 56);
   require_memory(entries * std::int64_t{sizeof(Entry)}, "the recommendations", "lower -n, or choose users with --user");
   std::optional<eval::PopularFill> fill;
   if (params.ranking.fill == Fill::popular) fill.emplace(log, params.excluded, threads);
 
   ListWriter writer(histories.users, threads);
-  cpu::for_each_top_list(product, execution, [&](std::int32_t user, std::span<const Entry> best, int worker) {
-    if (fill) best = fill->complete(best, histories.items_of(user), product.n, worker);
-    std::ranges::copy(best, writer.append(user, best.size(), worker).begin());
-  });
+  eval::for_each_top_list(product, execution,
+                          [&](std::int32_t user, std::size_t /*step*/, std::span<const Entry> best, int worker) {
+                            if (fill) best = fill->complete(best, histories.items_of(user), product.n, worker);
+                            std::ranges::copy(best, writer.append(user, best.size(), worker).begin());
+                          });
   Recommendations<Lists> result{writer.finish(), {}};
   if (params.reasons > 0) result.reasons = eval::explain(product, result.lists, params.reasons, execution);
   return result;

@@ -5,11 +5,9 @@
 #include <algorithm>
 #include <set>
 
-#include "cpu/host_backend.hpp"
-#include "eval/growing_lists.hpp"
+#include "eval/contributions.hpp"
 #include "eval/product.hpp"
 #include "eval/search_space.hpp"
-#include "eval/tally.hpp"
 #include "itemsim/similarity.hpp"
 #include "support/parallel.hpp"
 #include "support/stage.hpp"
@@ -49,59 +47,6 @@ class SearchObserver : public Observer {
   std::set<std::string> said_;
 };
 
-// Evaluates neighbour lists on one pair of logs.
-class Judge {
- public:
-  Judge(const MatrixView& train, const eval::HeldOut& held_out, std::int64_t at, const Execution& execution)
-      : train_(train),
-        held_out_(held_out),
-        cutoffs_{at},
-        execution_(execution),
-        users_(eval::alike_together(train, held_out.warm_users, thread_count(execution))),
-        negative_ratings_(cpu::HostBackend(execution).max(std::ssize(train.ratings), [&](std::int64_t entry) {
-          return train.ratings[entry] < 0;
-        }) != 0) {}
-
-  [[nodiscard]] Metrics popular() const {
-    eval::PopularFill fill(train_, {}, thread_count(execution_));
-    const Lists none(train_.items);
-    return eval::evaluate_product(product(none, {.history = History::binary}), held_out_, cutoffs_, &fill, execution_)
-        .at[0];
-  }
-
-  // For each of `ks`, from which `growing` was made.
-  [[nodiscard]] std::vector<Metrics> metrics(const Lists& neighbors, const eval::GrowingLists& growing,
-                                             std::span<const std::int64_t> ks, const Ranking& ranking) const {
-    cpu::ListProduct whole = product(neighbors, ranking);
-    std::vector<Metrics> found;
-    if (negative_ratings_ && ranking.history == History::rating) {
-      for (const std::int64_t k : ks) {
-        whole.list_prefix = k;
-        found.push_back(eval::evaluate_product(whole, held_out_, cutoffs_, nullptr, execution_).at[0]);
-      }
-      return found;
-    }
-    std::vector tallies(ks.size(), eval::Tally(held_out_, cutoffs_, train_.items, thread_count(execution_)));
-    growing.rank(whole.histories, users_, whole.n, execution_, [&](auto user, auto step, auto best, int worker) {
-      tallies[step].add(held_out_.case_of_user[user], best, worker);
-    });
-    for (const eval::Tally& tally : tallies) found.push_back(tally.finish().at[0]);
-    return found;
-  }
-
- private:
-  [[nodiscard]] cpu::ListProduct product(const Lists& neighbors, const Ranking& ranking) const {
-    return eval::product_of(train_, neighbors, cutoffs_[0], ranking, {}, execution_);
-  }
-
-  const MatrixView& train_;
-  const eval::HeldOut& held_out_;
-  std::array<std::int64_t, 1> cutoffs_;
-  Execution execution_;
-  Array<std::int32_t> users_;
-  bool negative_ratings_;
-};
-
 // `neighbors_of(params, execution)` computes the lists of `train`.
 template <class NeighborsOf>
 Tuning search(const MatrixView& train, const eval::HeldOut& held_out, const TuneParams& params,
@@ -110,17 +55,23 @@ Tuning search(const MatrixView& train, const eval::HeldOut& held_out, const Tune
   SearchObserver observer(execution, computations.size() * (1 + scorings.size() * histories.size()));
   Execution inner = execution;
   if (execution.observer != nullptr) inner.observer = &observer;
-  const Judge judge(train, held_out, params.at, inner);
+  const std::array cutoffs{params.at};
+  const auto evaluate_steps = [&](std::span<const Lists> steps, History history, eval::PopularFill* fill) {
+    return eval::evaluate_product(eval::product_of(train, steps, params.at, history, {}, inner), held_out, cutoffs,
+                                  fill, inner);
+  };
 
-  Tuning tuning{.metric = params.metric, .users = held_out.cases(), .popular = judge.popular()};
+  eval::PopularFill fill(train, {}, thread_count(execution));
+  Tuning tuning{.metric = params.metric, .users = held_out.cases()};
+  tuning.popular = evaluate_steps(std::array{Lists(train.items)}, History::binary, &fill)[0].at[0];
   for (const auto& [setting, ks] : computations) {
     const Lists neighbors = neighbors_of(setting, inner);
     observer.finish_step();
     for (const Scoring scoring : scorings) {
-      const eval::GrowingLists growing(neighbors, ks, scoring, thread_count(execution));
+      const std::vector<Lists> steps = eval::contributions(neighbors, scoring, ks, inner);
       for (const History history : histories) {
-        for (auto k = ks.begin(); const Metrics& metrics : judge.metrics(neighbors, growing, ks, {scoring, history})) {
-          tuning.trials.emplace_back(Trial{setting, {scoring, history}, metrics}).similarity.k = *k++;
+        for (auto k = ks.begin(); const Evaluation& evaluation : evaluate_steps(steps, history, nullptr)) {
+          tuning.trials.emplace_back(Trial{setting, {scoring, history}, evaluation.at[0]}).similarity.k = *k++;
         }
         observer.finish_step();
       }
