@@ -1,0 +1,17 @@
+# The native part of the Python package. pyproject.toml adds the rest.
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module OPTIONAL_COMPONENTS Development.SABIModule)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+file(GLOB python_sources CONFIGURE_DEPENDS src/*.cpp)
+nanobind_add_module(itemsim_python STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN itemsim ${python_sources})
+set_target_properties(itemsim_python PROPERTIES OUTPUT_NAME _core)
+target_link_libraries(itemsim_python PRIVATE itemsim itemsim_internal)
+# Our copies of Thrust and of CUDA's runtime must not stand in for those of other modules.
+target_link_options(itemsim_python PRIVATE LINKER:--exclude-libs,ALL)
+
+if(SKBUILD)
+  install(TARGETS itemsim_python LIBRARY DESTINATION itemsim)
+  install(TARGETS itemsim_cli RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR})
+endif()

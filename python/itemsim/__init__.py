@@ -1,0 +1,48 @@
+"""Exact item-to-item similarity on the GPU and the CPU.
+
+neighbors = itemsim.similarity("ratings.csv", measure="swing", k=100)
+neighbors.to_pandas()
+"""
+
+from itemsim import _core
+from itemsim._api import evaluate, gpu_obstacle, read_log, read_neighbors, recommend, similarity, split, tune
+from itemsim._device import DeviceArrays
+from itemsim._errors import (
+    DeviceError,
+    DeviceMemoryError,
+    Error,
+    FileError,
+    InputError,
+    OptionError,
+    OutOfMemoryError,
+)
+from itemsim._lists import Neighbors, Recommendations
+from itemsim._logs import Log, Rows
+from itemsim._reports import Evaluation, Tuning
+
+__version__ = _core.version()
+
+__all__ = [
+    "DeviceArrays",
+    "DeviceError",
+    "DeviceMemoryError",
+    "Error",
+    "Evaluation",
+    "FileError",
+    "InputError",
+    "Log",
+    "Neighbors",
+    "OptionError",
+    "OutOfMemoryError",
+    "Recommendations",
+    "Rows",
+    "Tuning",
+    "evaluate",
+    "gpu_obstacle",
+    "read_log",
+    "read_neighbors",
+    "recommend",
+    "similarity",
+    "split",
+    "tune",
+]

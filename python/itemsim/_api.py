@@ -1,0 +1,203 @@
+"""The public calls. Each checks its options, reads its logs and hands them to the library."""
+
+import math
+import os
+from collections.abc import Callable
+from functools import cache
+from typing import Any, Unpack
+
+import numpy as np
+
+from itemsim import _core, _matrices
+from itemsim._call import Call
+from itemsim._device import DeviceResult
+from itemsim._errors import InputError, OptionError
+from itemsim._frameworks import framework_of
+from itemsim._ids import IdType, columns_of, packed
+from itemsim._lists import Neighbors, Recommendations
+from itemsim._logs import Log, Rows, check_reading, is_text_file, load_log, load_rows, source_of
+from itemsim._options import (
+    Data,
+    Engines,
+    EvaluateOptions,
+    Measuring,
+    Path,
+    ReadOptions,
+    RecommendOptions,
+    Running,
+    SimilarityOptions,
+    SplitOptions,
+    TuneOptions,
+)
+from itemsim._reports import Evaluation, Tuning, values_of
+from itemsim._tables import as_table, table_rows
+
+
+def similarity(data: Data, **options: Unpack[SimilarityOptions]) -> Neighbors:
+    """Finds each item's `k` (100) most similar items, by `measure` ("itemcf").
+
+    `data` is a path, a pandas, Polars or Arrow table, a `Log`, or a users by items sparse matrix of SciPy,
+    CuPy or PyTorch. The options are those of the command, with underscores.
+    """
+    with Call(options, SimilarityOptions) as call:
+        setting = _core.Setting(call.options)
+        check_reading(call, data)
+        if _matrices.is_matrix(data) and "shard" not in call.options:
+            return Neighbors(_matrix_similarity(data, setting, call), threads=call.threads)
+        log = _load_for_computing(data, call, _is_valued(call))
+        list_items(setting, lambda: log._native.item_ids, call)
+        if "shard" in call.options:
+            shard, shards = call.options["shard"]
+            setting.only(_core.shard_items(log._native, setting, shard, shards, call.native))
+        lists = _core.log_similarity(log._native, setting, call.native)
+        return Neighbors(lists, (log._item_type, log._item_type), call.threads, log._source)
+
+
+def recommend(data: Data, neighbors: Data = None, **options: Unpack[RecommendOptions]) -> Recommendations:
+    """Recommends `n` (100) items to each user of `data`, to the listed `users`, or for one `basket` of items.
+
+    It computes the neighbours unless `neighbors` gives them, as anything that `read_neighbors` takes. With
+    those and a `basket`, `data` may be None.
+    """
+    with Call(options, RecommendOptions) as call:
+        explained = bool(call.options.get("explain"))
+        if not explained:
+            call.refuse(["reasons"], "without `explain=True`")
+        elif call.options.setdefault("reasons", 5) == 0:
+            raise OptionError("`reasons` must be at least 1, not 0")
+        params = _core.RecommendParams(_with_packed_ids(call))
+        check_reading(call, data)
+        log, source, item_types = _histories_and_source(data, neighbors, call)
+        result = _core.recommend(log._native, source, params, call.native)
+        if neighbors is not None:
+            item_types = [kind for kind in item_types if kind.holds(result.lists.item_ids)] or [IdType()]
+        user_type = IdType() if "basket" in call.options else log._user_type
+        return Recommendations(result, (user_type, item_types[0]), explained, call.threads, log._source)
+
+
+def evaluate(train: Data, test: Data, neighbors: Data = None, **options: Unpack[EvaluateOptions]) -> Evaluation:
+    """Measures how well recommendations from `train` predict `test`, for the list lengths `at` (10 and 100)."""
+    with Call(options, EvaluateOptions) as call:
+        params = _core.EvaluateParams(_with_packed_ids(call))
+        check_reading(call, train, test)
+        if train is None:
+            raise TypeError("`train` must be a log, not None")
+        log, source, _ = _histories_and_source(train, neighbors, call)
+        held_out = load_log(test, call, keep_ratings=False, held_out=True)
+        figures, *counts = _core.evaluate(log._native, held_out._native, source, params, call.native)
+        errors = {name: error for name, _, error in figures if not math.isnan(error)}
+        return Evaluation(values_of(figures), errors, *counts)
+
+
+def tune(train: Data, validation: Data, **options: Unpack[TuneOptions]) -> Tuning:
+    """Finds the setting with the best `metric` ("recall") `at` (20). Each list replaces its default."""
+    with Call(options, TuneOptions) as call:
+        params = _core.TuneParams(call.options)
+        check_reading(call, train, validation)
+        log = _load_for_computing(train, call, keep_ratings=True)
+        held_out = load_log(validation, call, keep_ratings=False, held_out=True)
+        return Tuning(_core.tune(log._native, held_out._native, params, call.native), (log._source, held_out._source))
+
+
+def split(data: Data, **options: Unpack[SplitOptions]) -> tuple[Rows, Rows]:
+    """Divides a log into training and test rows, `by` ("user-time") with a `test_share` (0.2)."""
+    with Call(options, SplitOptions) as call:
+        params = _core.SplitParams(call.options)
+        check_reading(call, data)
+        rows = load_rows(data, call)
+        train, test = (
+            Rows(rows._replace(native=part), source_of(data)) for part in rows.native.split(params, call.native)
+        )
+        return train, test
+
+
+def read_log(data: Data, **options: Unpack[ReadOptions]) -> Log:
+    """Reads and groups a log once, for several calls."""
+    with Call(options, ReadOptions) as call:
+        check_reading(call, data)
+        return load_log(data, call)
+
+
+def read_neighbors(source: Data, **options: Unpack[Running]) -> Neighbors:
+    """Reads a file that `save` or the command wrote, a list of shards' files, or a table like `Neighbors`'."""
+    with Call(options) as call:
+        return _load_neighbors(source, call)
+
+
+def gpu_obstacle(device: int = 0) -> str | None:
+    """Why `engine="gpu"` cannot run, or None if it can."""
+    return _core.gpu_obstacle(device) or None
+
+
+def list_items(setting: _core.Setting, item_ids: Callable[[], _core.Ids], call: Call) -> None:
+    for option, restrict in (("only_items", setting.only), ("allow_neighbors", setting.allow)):
+        if option in call.options:
+            restrict(columns_of(call.options[option], item_ids(), option))
+
+
+def _is_valued(call: Call) -> bool:
+    return bool(call.options.get("values", "binary") != "binary")
+
+
+def _with_packed_ids(call: Call) -> dict[str, Any]:
+    lists = call.options.keys() & {"users", "basket", "exclude_items"}
+    return call.options | {name: packed(call.options[name], name) for name in lists}
+
+
+def _load_for_computing(data: Data, call: Call, keep_ratings: bool) -> Log:
+    if is_text_file(data):
+        call.native.warm_up(data)
+    return load_log(data, call, keep_ratings)
+
+
+def _matrix_similarity(data: Data, setting: _core.Setting, call: Call) -> _core.Lists | DeviceResult:
+    framework = framework_of(data)
+    if framework is not None and framework.device is not None:
+        matrix = _matrices.users_by_items(data, call)
+        list_items(setting, cache(lambda: _core.numbered_ids(matrix.shape[1], call.native)), call)
+        return DeviceResult(matrix, framework, setting, call)
+    host = _matrices.host_matrix(data, call)
+    ids = _core.numbered_ids(host.items, call.native)
+    list_items(setting, lambda: ids, call)
+    return _core.matrix_similarity(host.native(_is_valued(call), call), ids, setting, call.native)
+
+
+def _histories_and_source(
+    data: Data, neighbors: Data, call: Call
+) -> tuple[Log, _core.Lists | _core.Setting, list[IdType]]:
+    """The log, its neighbours or how to compute them, and the types that the items' ids came in."""
+    keep_ratings = _is_valued(call) or call.options.get("history") != "binary"
+    if neighbors is None:
+        setting = _core.Setting(call.options)
+        log = _load_for_computing(data, call, keep_ratings)
+        list_items(setting, lambda: log._native.item_ids, call)
+        return log, setting, [log._item_type]
+    call.refuse([*Measuring.__annotations__, *Engines.__annotations__], "with `neighbors`")
+    given = _load_neighbors(neighbors, call)
+    if data is None:
+        return Log(_core.Log(), IdType(), IdType()), given._lists, [given._item_type]
+    log = load_log(data, call, keep_ratings)
+    return log, given._lists, [log._item_type, given._item_type]
+
+
+def _load_neighbors(source: Data, call: Call) -> Neighbors:
+    if isinstance(source, Neighbors):
+        return source
+    table = as_table(source)
+    if table is None:
+        paths: list[Path] = [source] if isinstance(source, str | os.PathLike) else list(source)
+        return Neighbors(_core.read_neighbors(paths, call.native), (IdType(), IdType()), call.threads)
+    columns = {"user": "item", "item": "neighbor", "rating": "score"}
+    if not set(columns.values()) <= set(table.labels):
+        raise InputError(f"neighbours need the columns item, neighbor and score, not {list(table.labels)}")
+    rows = table_rows(table, {"columns": columns}, False, call)
+    pairs = rows.native.group(_core.ReadOptions({}), call.native)
+    if len(pairs.row_counts):
+        raise InputError("the table lists a neighbour of an item twice")
+    if pairs.ratings.max() > np.finfo(np.float32).max:
+        raise InputError("the table has a score that is too large for float32")
+    scores = pairs.ratings.astype(np.float32)
+    kept = np.flatnonzero(scores > 0)
+    offsets = np.searchsorted(kept, pairs.offsets)
+    lists = _core.Lists(pairs.user_ids, pairs.item_ids, offsets, pairs.columns[kept], scores[kept], call.native)
+    return Neighbors(lists, (rows.user_type, rows.item_type), call.threads)

@@ -1,0 +1,54 @@
+"""What every public call starts with."""
+
+import difflib
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Self, TypeVar
+
+from itemsim import _core
+from itemsim._errors import OptionError
+from itemsim._options import Running
+from itemsim._progress import Observer
+
+# The rows that one thread converts at a time.
+PIECE_ROWS = 1 << 19
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+
+class Call:
+    """The options that were given, and the means to run the library with them."""
+
+    def __init__(self, options: Mapping[str, Any], known: type = Running) -> None:
+        for name in options.keys() - known.__annotations__.keys():
+            hints = difflib.get_close_matches(name, known.__annotations__, 1)
+            raise TypeError(
+                f"unexpected keyword argument {name!r}" + (f"; did you mean {hints[0]!r}?" if hints else "")
+            )
+        self.options = {name: value for name, value in options.items() if value is not None}
+        self.observer = Observer(self.options.get("progress"))
+        self.native = _core.Call(self.options, self.observer)
+        self.threads: int = self.options.get("threads", 0)
+        if self.options.get("engine") == "cpu":
+            self.refuse(["device", "gpu_memory"], "with `engine='cpu'`")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.observer.erase()
+
+    def refuse(self, names: Iterable[str], reason: str) -> None:
+        """An option that cannot be honoured is never ignored."""
+        for name in names:
+            if name in self.options:
+                raise OptionError(f"`{name}` has no effect {reason}")
+
+    def map(self, work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
+        """Runs Arrow's kernels, which release the GIL but use one core each, side by side."""
+        if len(jobs) <= 1:
+            return [work(job) for job in jobs]
+        with ThreadPoolExecutor(self.threads or len(os.sched_getaffinity(0))) as pool:
+            return list(pool.map(work, jobs))

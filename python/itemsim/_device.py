@@ -1,0 +1,89 @@
+"""Neighbours from a matrix in device memory, which stay there."""
+
+from typing import Any, NamedTuple
+
+from itemsim import _core
+from itemsim._call import Call
+from itemsim._errors import InputError
+from itemsim._frameworks import Csr, Framework
+
+
+class DeviceArrays(NamedTuple):
+    """Item i's list is `items[offsets[i] :][: lengths[i]]`, best first, with the same part of `scores`.
+
+    The gaps between lists are unset. `items` and `scores` are interleaved, so their stride is 2.
+    """
+
+    offsets: Any
+    lengths: Any
+    items: Any
+    scores: Any
+
+    def to_csr(self, xp: Any) -> Csr:
+        """Closes the gaps and orders each list by column, as the frameworks require."""
+        offsets = xp.concatenate([xp.zeros(1, dtype=xp.int64), xp.cumsum(self.lengths, 0, dtype=xp.int64)])
+        places = xp.arange(int(offsets[-1]), dtype=xp.int64)
+        rows = xp.searchsorted(offsets, places, side="right") - 1
+        sources = places + (self.offsets - offsets)[rows]
+        sources = sources[xp.argsort(rows * len(self.lengths) + self.items[sources])]
+        return Csr(offsets, self.items[sources], self.scores[sources])
+
+
+class _Memory:
+    def __init__(self, owner: object, address: int, length: int, typestr: str, stride: int) -> None:
+        self.owner = owner
+        self.__cuda_array_interface__ = {
+            "version": 2,
+            "data": (address, False),
+            "shape": (length,),
+            "typestr": typestr,
+            "strides": (stride,),
+        }
+
+
+def _pointer(array: Any) -> tuple[int, int]:
+    return array.__cuda_array_interface__["data"][0], array.dtype.itemsize
+
+
+class DeviceResult:
+    def __init__(self, matrix: Any, framework: Framework, setting: _core.Setting, call: Call) -> None:
+        call.refuse(["device"], "with a matrix in device memory")
+        self.framework = framework
+        self.setting = setting
+        users, self.items = matrix.shape
+        csr = framework.csr(matrix)
+        if len(csr.offsets) != users + 1 or csr.values.shape != csr.columns.shape:
+            raise InputError("the matrix's arrays do not fit its shape")
+        with framework.current():
+            self._stream, handle = framework.stream()
+        offsets, columns, values = map(_pointer, csr)
+        self.native = _core.device_similarity(
+            users, self.items, len(csr.columns), offsets, columns, values, handle, self._stream, setting, call.native
+        )
+
+    def arrays(self, framework: Framework) -> DeviceArrays:
+        def view(address: int, length: int, dtype: str, typestr: str, stride: int) -> Any:
+            if length == 0:
+                return framework.xp.zeros(0, dtype=getattr(framework.xp, dtype))
+            return framework.wrap(_Memory(self.native, address, length, typestr, stride))
+
+        offsets_at, lengths_at, entries_at = self.native.addresses()
+        with self.framework.current():
+            self._stream.synchronize()
+        with framework.current():
+            offsets = view(offsets_at, self.items + 1, "int64", "<i8", 8)
+            entries = int(offsets[-1])
+            return DeviceArrays(
+                offsets,
+                view(lengths_at, self.items, "int32", "<i4", 4),
+                view(entries_at, entries, "int32", "<i4", 8),
+                view(entries_at + 4, entries, "float32", "<f4", 8),
+            )
+
+    def matrix(self, framework: Framework) -> Any:
+        arrays = self.arrays(framework)
+        with framework.current():
+            matrix = framework.matrix(arrays.to_csr(framework.xp), (self.items, self.items))
+            # The lists may be freed on another stream as soon as this returns.
+            framework.stream()[0].synchronize()
+        return matrix

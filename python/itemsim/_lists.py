@@ -1,0 +1,216 @@
+"""Ranked lists: each item's neighbours, and each user's recommendations."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, ClassVar, Unpack
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from itemsim import _core, _matrices
+from itemsim._call import PIECE_ROWS, Call
+from itemsim._device import DeviceArrays, DeviceResult
+from itemsim._errors import OptionError
+from itemsim._frameworks import Csr, Cupy, Framework, Torch
+from itemsim._ids import NUMBERS, IdType, packed
+from itemsim._options import Path, SaveOptions
+from itemsim._tabular import Tabular, check_output, save_if_parquet
+
+
+def row_numbers(offsets: NDArray[np.int64], first: int = 0) -> NDArray[np.int32]:
+    """The row of each entry of a CSR."""
+    return np.repeat(np.arange(first, first + len(offsets) - 1, dtype=np.int32), np.diff(offsets))
+
+
+class _Lists(Tabular):
+    _COLUMNS: ClassVar[tuple[str, str]]
+    # Neither `in` nor a loop should fall back on asking for the ids 0, 1, 2, ...
+    __iter__ = None
+
+    def __init__(self, row_type: IdType, item_type: IdType, threads: int, source: Path | None) -> None:
+        self._row_type = row_type
+        self._item_type = item_type
+        self._threads = threads
+        self._source = source
+
+    @property
+    @abstractmethod
+    def _lists(self) -> _core.Lists: ...
+
+    @abstractmethod
+    def _write(self, path: Path, writing: _core.WriteOptions, call: Call) -> None: ...
+
+    @cached_property
+    def row_ids(self) -> pa.Array:
+        """The id of each row of `to_scipy()`."""
+        return self._row_type.restore(self._lists.row_ids)
+
+    @cached_property
+    def item_ids(self) -> pa.Array:
+        """The id of each column of `to_scipy()`."""
+        return self._item_type.restore(self._lists.item_ids)
+
+    def to_arrow(self) -> pa.Table:
+        """A row for each entry, list after list in id order, best first."""
+        call = self._call()
+        offsets, items, scores = self._flat(call)
+        row_ids, item_ids = self.row_ids, self.item_ids
+
+        def batch(rows: tuple[int, int]) -> pa.RecordBatch:
+            part = slice(offsets[rows[0]], offsets[rows[1]])
+            keys = row_ids.take(row_numbers(offsets[rows[0] : rows[1] + 1], rows[0]))
+            return pa.record_batch([keys, item_ids.take(items[part]), scores[part]], [*self._COLUMNS, "score"])
+
+        cuts = np.searchsorted(offsets, np.arange(PIECE_ROWS, offsets[-1], PIECE_ROWS))
+        return pa.Table.from_batches(call.map(batch, list(pairwise([0, *cuts, len(row_ids)]))))
+
+    def to_scipy(self) -> Any:
+        """A `csr_array` of scores, with a list in each row."""
+        return _matrices.to_scipy(*self._flat(self._call()), len(self._lists.item_ids))
+
+    def save(self, path: Path, **options: Unpack[SaveOptions]) -> None:
+        """Writes JSON, CSV, TSV or Parquet, by the name of `path`. The file appears whole or not at all."""
+        with Call({"threads": self._threads, **options}, SaveOptions) as call:
+            check_output(path, self._source)
+            if not save_if_parquet(self, path, call):
+                self._write(path, _core.WriteOptions(call.options), call)
+
+    def __getitem__(self, key: object) -> list[tuple[Any, float]]:
+        """The list of one id, as (item, score), best first."""
+        row = self._row_of(key)
+        if row is None:
+            raise KeyError(key)
+        _, items, scores = self._lists.flatten(row, row + 1, self._call().native)
+        return list(zip(self.item_ids.take(items).to_pylist(), scores.tolist(), strict=True))
+
+    def __contains__(self, key: object) -> bool:
+        return self._row_of(key) is not None
+
+    def __repr__(self) -> str:
+        lists = self._lists
+        rows = len(lists.row_ids if lists.listed is None else lists.listed)
+        return f"<{type(self).__name__}: {rows:,} lists, {lists.entries:,} entries>"
+
+    def _row_of(self, key: object) -> int | None:
+        rows = self._lists.row_ids.find(packed([key], "key"))
+        listed = self._lists.listed
+        return int(rows[0]) if len(rows) and (listed is None or rows[0] in listed) else None
+
+    def _call(self) -> Call:
+        return Call({"threads": self._threads, "progress": False})
+
+    def _flat(self, call: Call) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.float32]]:
+        return self._lists.flatten(0, len(self._lists.row_ids), call.native)
+
+    def _id_types(self) -> Mapping[str, IdType]:
+        return dict(zip(self._COLUMNS, (self._row_type, self._item_type), strict=True))
+
+
+class Neighbors(_Lists):
+    """Each item's most similar items. Tables have the columns `item`, `neighbor` and `score`."""
+
+    _COLUMNS = ("item", "neighbor")
+
+    def __init__(
+        self,
+        lists: _core.Lists | DeviceResult,
+        id_types: tuple[IdType, IdType] = (NUMBERS, NUMBERS),
+        threads: int = 0,
+        source: Path | None = None,
+    ) -> None:
+        super().__init__(*id_types, threads, source)
+        self._result = lists
+
+    def to_cupy(self) -> Any:
+        """A `csr_matrix` of scores. Lists that are on a device stay there."""
+        return self._matrix(Cupy)
+
+    def to_torch(self) -> Any:
+        """A sparse CSR tensor of scores, on the device of the input."""
+        return self._matrix(Torch)
+
+    def device_arrays(self) -> DeviceArrays:
+        """The lists where they lie, as arrays of the input's framework. Waits for the stream that makes them."""
+        if not isinstance(self._result, DeviceResult):
+            raise OptionError("these neighbours are on the host, because their log was")
+        return self._result.arrays(self._result.framework)
+
+    def __getstate__(self) -> tuple[object, ...]:
+        lists = self._lists
+        arrays = (lists.row_ids, lists.item_ids, *self._flat(self._call()))
+        return arrays, lists.listed, self._row_type, self._item_type
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        (row_ids, item_ids, offsets, items, scores), listed, row_type, item_type = state
+        super().__init__(row_type, item_type, 0, None)
+        self._result = _core.Lists(row_ids, item_ids, offsets, items, scores, self._call().native)
+        if listed is not None:
+            self._result.listed = listed
+
+    @cached_property
+    def _lists(self) -> _core.Lists:
+        if not isinstance(self._result, DeviceResult):
+            return self._result
+        call = self._call().native
+        return self._result.native.to_host(_core.numbered_ids(self._result.items, call), self._result.setting, call)
+
+    def _matrix(self, kind: type[Cupy] | type[Torch]) -> Any:
+        if isinstance(self._result, DeviceResult):
+            return self._result.matrix(kind(self._result.framework.device))
+        scores = self.to_scipy()
+        framework: Framework = kind(None)
+        return framework.matrix(Csr(scores.indptr, scores.indices, scores.data), scores.shape)
+
+    def _write(self, path: Path, writing: _core.WriteOptions, call: Call) -> None:
+        self._lists.save_as_neighbors(path, writing, call.native)
+
+
+class Recommendations(_Lists):
+    """Each user's recommendations. Tables have the columns `user`, `item` and `score`.
+
+    With `explain=True` they have a row for each reason, and the columns `history_item` and `contribution` too.
+    """
+
+    _COLUMNS = ("user", "item")
+
+    def __init__(
+        self,
+        native: _core.Recommended,
+        id_types: tuple[IdType, IdType],
+        explained: bool,
+        threads: int,
+        source: Path | None,
+    ) -> None:
+        super().__init__(*id_types, threads, source)
+        self._native = native
+        self._explained = explained
+
+    def to_arrow(self) -> pa.Table:
+        table = super().to_arrow()
+        if not self._explained:
+            return table
+        offsets, positions, items, contributions = self._native.reasons()
+        explained = self._flat(self._call())[0][row_numbers(offsets)] + positions
+        reasons = np.bincount(explained, minlength=len(table))
+        # An item that only fills a list has no reason, and keeps its row.
+        entries = np.repeat(np.arange(len(table)), np.maximum(reasons, 1))
+        known = reasons[entries] > 0
+        sources = pa.array(np.cumsum(known) - 1, mask=~known)
+        return (
+            table.take(entries)
+            .append_column("history_item", self.item_ids.take(items).take(sources))
+            .append_column("contribution", pa.array(contributions).take(sources))
+        )
+
+    @property
+    def _lists(self) -> _core.Lists:
+        return self._native.lists
+
+    def _write(self, path: Path, writing: _core.WriteOptions, call: Call) -> None:
+        if self._explained:
+            self._native.save_reasons(path, writing, call.native)
+        else:
+            self._lists.save_as_recommendations(path, writing, call.native)

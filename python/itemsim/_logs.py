@@ -1,0 +1,150 @@
+"""Logs, from whatever holds them."""
+
+import os
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, Unpack
+
+import numpy as np
+import pyarrow as pa
+
+from itemsim import _core, _matrices
+from itemsim._call import Call
+from itemsim._ids import NUMBERS, IdType
+from itemsim._options import Data, Merging, Path, SaveRowsOptions, TableReading, TextReading
+from itemsim._tables import TypedRows, as_table, is_parquet, read_options, restore_times, table_rows
+from itemsim._tabular import Tabular, check_output, save_if_parquet
+
+
+class _Named:
+    def __init__(
+        self, native: _core.Log | _core.Rows, user_type: IdType, item_type: IdType, source: Path | None
+    ) -> None:
+        self._ids = native
+        self._user_type = user_type
+        self._item_type = item_type
+        self._source = source
+
+    @cached_property
+    def user_ids(self) -> pa.Array:
+        """The id of each row of `to_scipy()`."""
+        return self._user_type.restore(self._ids.user_ids)
+
+    @cached_property
+    def item_ids(self) -> pa.Array:
+        """The id of each column of `to_scipy()`."""
+        return self._item_type.restore(self._ids.item_ids)
+
+
+class Log(_Named):
+    """A log that has been read and grouped. Calls take it as it is, which saves reading it again."""
+
+    def __init__(self, native: _core.Log, user_type: IdType, item_type: IdType, source: Path | None = None) -> None:
+        super().__init__(native, user_type, item_type, source)
+        self._native = native
+
+    def to_scipy(self) -> Any:
+        """A users by items `csr_array` of ratings."""
+        log = self._native
+        ratings = log.ratings.copy() if len(log.ratings) else np.ones(len(log.columns))
+        return _matrices.to_scipy(log.offsets, log.columns.copy(), ratings, len(log.item_ids))
+
+    def __repr__(self) -> str:
+        log = self._native
+        return f"<Log: {len(log.user_ids):,} users, {len(log.item_ids):,} items, {len(log.columns):,} pairs>"
+
+
+class Rows(_Named, Tabular):
+    """One part of a split: `user`, `item` and, if the log has them, `rating` and `time`."""
+
+    def __init__(self, rows: TypedRows, source: Path | None) -> None:
+        super().__init__(rows.native, rows.user_type, rows.item_type, source)
+        self._rows = rows
+
+    def to_arrow(self) -> pa.Table:
+        rows = self._rows.native
+        columns = {"user": self.user_ids.take(rows.users), "item": self.item_ids.take(rows.items)}
+        if len(rows.ratings):
+            columns["rating"] = pa.array(rows.ratings)
+        if len(rows.times):
+            seconds = pa.array(rows.times, from_pandas=True)
+            columns["time"] = seconds if self._rows.time_type is None else restore_times(seconds, self._rows.time_type)
+        return pa.table(columns)
+
+    def to_scipy(self) -> Any:
+        """A `csr_array` of ratings. Both parts of a split have the whole log's rows and columns."""
+        from scipy import sparse
+
+        rows = self._rows.native
+        ratings = rows.ratings if len(rows.ratings) else np.ones(len(self))
+        return sparse.csr_array((ratings, (rows.users, rows.items)), shape=(len(rows.user_ids), len(rows.item_ids)))
+
+    def save(self, path: Path, **options: Unpack[SaveRowsOptions]) -> None:
+        """Writes CSV, TSV, JSON, JSON Lines or Parquet, by the name of `path`."""
+        with Call(options, SaveRowsOptions) as call:
+            check_output(path, self._source)
+            if not save_if_parquet(self, path, call):
+                self._rows.native.save(path, call.options, call.native)
+
+    def __len__(self) -> int:
+        return len(self._rows.native.users)
+
+    def __repr__(self) -> str:
+        return f"<Rows: {len(self):,}>"
+
+    def _id_types(self) -> Mapping[str, IdType]:
+        return {"user": self._user_type, "item": self._item_type}
+
+
+def is_text_file(data: Data) -> bool:
+    return isinstance(data, str | os.PathLike) and not is_parquet(data)
+
+
+def check_reading(call: Call, *inputs: Data) -> None:
+    """Refuses the reading options that none of the inputs can honour."""
+    if not any(map(is_text_file, inputs)):
+        call.refuse(TextReading.__annotations__, "except on a text file")
+    if all(data is None or isinstance(data, Log) or _matrices.is_matrix(data) for data in inputs):
+        call.refuse([*TableReading.__annotations__, *Merging.__annotations__], "except on a file or a table")
+
+
+def source_of(data: Data) -> Path | None:
+    if isinstance(data, _Named):
+        return data._source
+    return os.path.abspath(data) if isinstance(data, str | os.PathLike) and data != "-" else None
+
+
+def load_rows(data: Data, call: Call, need_time: bool = True, keep_ratings: bool = True) -> TypedRows:
+    options = {**call.options, "keep_ratings": keep_ratings}
+    if isinstance(data, Log) or _matrices.is_matrix(data):
+        log = load_log(data, call)
+        return TypedRows(_core.rows_of(log._native, call.native), log._user_type, log._item_type)
+    if isinstance(data, Rows):
+        options.pop("columns", None)
+    table = as_table(data)
+    if table is None:
+        if not isinstance(data, str | os.PathLike):
+            raise TypeError(f"a log is a path, a table or a sparse matrix, not {type(data).__name__}")
+        return TypedRows(_core.read_rows(data, read_options(options), call.native), IdType(), IdType())
+    rows = table_rows(table, options, need_time, call)
+    if isinstance(data, Rows):
+        types = (data._user_type, data._item_type)
+        return TypedRows(rows.native, *(types[::-1] if options.get("similar_users") else types), rows.time_type)
+    return rows
+
+
+def load_log(data: Data, call: Call, keep_ratings: bool = True, held_out: bool = False) -> Log:
+    """Of a matrix that is `held_out`, only the users who have an item are tested."""
+    if isinstance(data, Log):
+        if call.options.get("similar_users"):
+            call.refuse(["similar_users"], "on a Log")
+        if not (held_out and data._user_type is NUMBERS):
+            return data
+        data = data.to_scipy()
+    if _matrices.is_matrix(data):
+        return Log(_matrices.host_matrix(data, call).to_log(keep_ratings, not held_out, call), NUMBERS, NUMBERS)
+    reading = read_options({**call.options, "keep_ratings": keep_ratings})
+    if is_text_file(data):
+        return Log(_core.read_log(data, reading, call.native), IdType(), IdType(), source_of(data))
+    rows = load_rows(data, call, call.options.get("repeats") == "last", keep_ratings)
+    return Log(rows.native.group(reading, call.native), rows.user_type, rows.item_type, source_of(data))

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include "call.hpp"
+#include "itemsim/ids.hpp"
+#include "itemsim/matrix.hpp"
+#include "itemsim/shards.hpp"
+
+namespace itemsim::python {
+
+using Path = std::filesystem::path;
+using SharedIds = std::shared_ptr<const Ids>;
+
+// A CSR in the caller's arrays. Only those whose type differs from the library's are copied.
+struct BorrowedMatrix {
+  MatrixView view;
+  std::vector<AnyInput> borrowed;
+  Array<std::int32_t> columns;
+  Array<double> ratings;
+};
+
+// SimilarityParams with the memory that it points to.
+struct Setting {
+  SimilarityParams plain;
+  std::optional<Array<std::int32_t>> only_items;
+  std::optional<Array<std::int32_t>> allowed_neighbors;
+  std::optional<Statistics> statistics;
+
+  [[nodiscard]] SimilarityParams params() const {
+    SimilarityParams result = plain;
+    if (only_items) result.only_items = *only_items;
+    if (allowed_neighbors) result.allowed_neighbors = *allowed_neighbors;
+    if (statistics) result.statistics = &*statistics;
+    return result;
+  }
+};
+
+void bind_logs(nb::module_& module);
+void bind_matrix(nb::module_& module);
+void bind_lists(nb::module_& module);
+void bind_similarity(nb::module_& module);
+void bind_ranking(nb::module_& module);
+
+}  // namespace itemsim::python

@@ -1,0 +1,87 @@
+#include "call.hpp"
+
+#include <nanobind/stl/filesystem.h>
+
+#include "itemsim/io.hpp"
+
+namespace itemsim::python {
+namespace {
+
+// A message may quote bytes that are not text.
+nb::object text_of(std::string_view bytes) {
+  return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "backslashreplace"));
+}
+
+const char* python_class_of(const Error& error) {
+  if (dynamic_cast<const OptionError*>(&error) != nullptr) return "OptionError";
+  if (dynamic_cast<const InputError*>(&error) != nullptr) return "InputError";
+  if (dynamic_cast<const FileError*>(&error) != nullptr) return "FileError";
+  if (dynamic_cast<const DeviceMemoryError*>(&error) != nullptr) return "DeviceMemoryError";
+  if (dynamic_cast<const MemoryError*>(&error) != nullptr) return "OutOfMemoryError";
+  if (dynamic_cast<const DeviceError*>(&error) != nullptr) return "DeviceError";
+  return "Error";
+}
+
+void translate(const std::exception_ptr& exception, void* /*payload*/) {
+  try {
+    std::rethrow_exception(exception);
+  } catch (const Error& error) {
+    const nb::module_ errors = nb::module_::import_("itemsim._errors");
+    const nb::object message = errors.attr("respell")(text_of(error.what()));
+    PyErr_SetObject(errors.attr(python_class_of(error)).ptr(), message.ptr());
+  }
+}
+
+}  // namespace
+
+Call::Call(const Options& options, nb::object observer) : observer_(std::move(observer)) {
+  constexpr int kMostThreads = 4096;
+  options.read("engine", execution_.engine);
+  options.read("threads", execution_.threads);
+  options.read("device", execution_.device);
+  options.read("gpu_memory", execution_.device_budget);
+  if (execution_.threads < 0 || execution_.threads > kMostThreads) {
+    throw OptionError("--threads must be from 1 to " + std::to_string(kMostThreads) + ", or 0 for every core");
+  }
+  if (execution_.device < 0) throw OptionError("--device must not be negative");
+  if (execution_.device_budget < 0) throw OptionError("--gpu-memory must not be negative");
+  execution_.observer = this;
+}
+
+template <class... Numbers>
+void Call::tell(const char* method, std::string_view text, Numbers... numbers) noexcept {
+  if (raised_) return;
+  const nb::gil_scoped_acquire locked;
+  try {
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    observer_.attr(method)(text_of(text), numbers...);
+  } catch (...) {
+    raised_ = std::current_exception();
+  }
+}
+
+bool Call::progress(std::string_view stage, double share_done) {
+  tell("progress", stage, share_done);
+  return !raised_;
+}
+
+void Call::stage_finished(std::string_view stage, double seconds) { tell("stage_finished", stage, seconds); }
+
+void Call::engine_chosen(Engine engine) { tell("note", "engine " + std::string(name_of(engine))); }
+
+void Call::note(std::string_view text) { tell("note", text); }
+
+void Call::warning(std::string_view text) { tell("warning", text); }
+
+void bind_call(nb::module_& module) {
+  nb::register_exception_translator(translate);
+  nb::class_<Call>(module, "Call")
+      .def("__init__", [](Call* place, const nb::dict& options,
+                          nb::object observer) { new (place) Call(Options(options), std::move(observer)); })
+      .def("warm_up",
+           [](const Call& call, const std::filesystem::path& log) { warm_up(call.execution(), input_bytes(log)); });
+  module.def("gpu_obstacle", gpu_obstacle, nb::call_guard<nb::gil_scoped_release>());
+  module.def("version", [] { return std::string(version()); });
+}
+
+}  // namespace itemsim::python

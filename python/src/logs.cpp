@@ -1,0 +1,141 @@
+// Ids, logs from files and columns, and splits.
+#include "bindings.hpp"
+#include "itemsim/columns.hpp"
+#include "itemsim/io.hpp"
+#include "itemsim/lookup.hpp"
+
+namespace itemsim::python {
+namespace {
+
+// Numbers or string offsets, the strings' bytes, a validity bitmap and its offset.
+using ArrowChunk =
+    std::tuple<AnyInput, std::optional<Input<std::uint8_t>>, std::optional<Input<std::uint8_t>>, std::int64_t>;
+using ArrowColumn = std::vector<ArrowChunk>;
+
+Column column_of(const ArrowColumn& chunks) {
+  Column column;
+  for (const auto& [values, bytes, validity, validity_offset] : chunks) {
+    Chunk& chunk = column.emplace_back();
+    if (bytes) {
+      const std::span text(reinterpret_cast<const char*>(bytes->data()), bytes->size());
+      visit_as<std::int32_t, std::int64_t>(values, [&]<class Offset>(std::span<const Offset> offsets) {
+        chunk.values = PackedStrings<Offset>{offsets, text};
+      });
+    } else {
+      visit_as<std::int64_t, double>(values, [&](auto numbers) { chunk.values = numbers; });
+    }
+    if (validity) chunk.validity = span_of(*validity);
+    chunk.validity_offset = validity_offset;
+  }
+  return column;
+}
+
+ReadOptions read_options(const Options& options) {
+  ReadOptions reading;
+  options.read("format", reading.format);
+  options.read("columns", reading.columns);
+  options.read("separator", reading.separator);
+  options.read("header", reading.header);
+  options.read("encoding", reading.encoding);
+  options.read("date_order", reading.date_order);
+  options.read("repeats", reading.repeats);
+  options.read("similar_users", reading.swap_roles);
+  options.read("keep_ratings", reading.keep_ratings);
+  return reading;
+}
+
+SplitParams split_params(const Options& options) {
+  SplitParams params;
+  options.read("by", params.by);
+  options.read("test_share", params.test_share);
+  options.read("seed", params.seed);
+  validate(params);
+  return params;
+}
+
+void bind_ids(nb::module_& module) {
+  nb::class_<Ids>(module, "Ids")
+      .def("__len__", &Ids::size)
+      .def_prop_ro("offsets", [](const Ids& ids) { return view_of(ids.offsets); })
+      .def_prop_ro("text",
+                   [](const Ids& ids) {
+                     return Output<const std::uint8_t>(reinterpret_cast<const std::uint8_t*>(ids.bytes.data()),
+                                                       {ids.bytes.size()});
+                   })
+      .def("find", [](const Ids& ids, const Texts& wanted) { return hand_over(find_ids(strings_of(wanted), ids)); })
+      .def("positions_in", [](const Ids& ids, const Ids& other) { return hand_over(ids.positions_in(other)); })
+      .def("hashes",
+           [](const Ids& ids) {
+             Array<std::uint64_t> hashes(ids.size());
+             for (std::int32_t at = 0; at < ids.size(); ++at) hashes[at] = id_hash(ids[at]);
+             return hand_over(std::move(hashes));
+           })
+      .def("__getstate__",
+           [](const Ids& ids) {
+             return std::pair(hand_over(ids.offsets), nb::bytes(ids.bytes.data(), ids.bytes.size()));
+           })
+      .def("__setstate__", [](Ids& place, const std::pair<Input<std::int64_t>, nb::bytes>& state) {
+        const char* bytes = state.second.c_str();
+        new (&place) Ids{{bytes, bytes + state.second.size()}, copy_of(state.first)};
+      });
+}
+
+// `group` and `split` use the rows up.
+void bind_rows(nb::module_& module) {
+  nb::class_<Rows>(module, "Rows")
+      .def_ro("user_ids", &Rows::user_ids)
+      .def_ro("item_ids", &Rows::item_ids)
+      .def_prop_ro("users", [](const Rows& rows) { return view_of(rows.users); })
+      .def_prop_ro("items", [](const Rows& rows) { return view_of(rows.items); })
+      .def_prop_ro("ratings", [](const Rows& rows) { return view_of(rows.ratings); })
+      .def_prop_ro("times", [](const Rows& rows) { return view_of(rows.times); })
+      .def("group",
+           [](Rows& rows, const ReadOptions& reading, Call& call) {
+             return call.run([&](const Execution& how) { return make_log(std::move(rows), reading.repeats, how); });
+           })
+      .def("split",
+           [](Rows& rows, const SplitParams& params, Call& call) {
+             Split parts = call.run([&](const Execution& how) { return split(std::move(rows), params, how); });
+             return std::pair(std::move(parts.train), std::move(parts.test));
+           })
+      .def("save", [](const Rows& rows, const Path& path, const nb::dict& options, Call& call) {
+        std::optional<RowFormat> format;
+        Options(options).read("output_format", format);
+        call.perform([&](const Execution& how) { write_rows(path, rows, format, how); });
+      });
+}
+
+}  // namespace
+
+void bind_logs(nb::module_& module) {
+  bind_params(module, "ReadOptions", read_options);
+  bind_params(module, "SplitParams", split_params);
+  bind_ids(module);
+  bind_rows(module);
+  nb::class_<Log>(module, "Log")
+      .def(nb::init<>())
+      .def_ro("user_ids", &Log::user_ids)
+      .def_ro("item_ids", &Log::item_ids)
+      .def_prop_ro("offsets", [](const Log& log) { return view_of(log.matrix.offsets); })
+      .def_prop_ro("columns", [](const Log& log) { return view_of(log.matrix.columns); })
+      .def_prop_ro("ratings", [](const Log& log) { return view_of(log.matrix.ratings); })
+      .def_prop_ro("row_counts", [](const Log& log) { return view_of(log.matrix.row_counts); });
+
+  module.def("find_columns", [](const std::vector<std::string>& names, const ReadOptions& reading, bool need_time) {
+    const ColumnRoles roles = find_columns(names, reading.columns, need_time);
+    return std::tuple(roles.user, roles.item, roles.rating, roles.time);
+  });
+  module.def("make_rows", [](const ArrowColumn& users, const ArrowColumn& items, const ArrowColumn& ratings,
+                             const ArrowColumn& times, const ReadOptions& reading, Call& call) {
+    const Columns columns{column_of(users), column_of(items), column_of(ratings), column_of(times)};
+    return call.run([&](const Execution& how) { return make_rows(columns, reading, how); });
+  });
+  module.def("read_rows", [](const Path& path, const ReadOptions& reading, Call& call) {
+    return call.run([&](const Execution& how) { return read_rows(path, reading, how); });
+  });
+  module.def("read_log", [](const Path& path, const ReadOptions& reading, Call& call) {
+    return call.run([&](const Execution& how) { return read_log(path, reading, how); });
+  });
+}
+
+}  // namespace itemsim::python

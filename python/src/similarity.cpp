@@ -1,0 +1,129 @@
+// Neighbours from the host's memory, from a device's, and for a shard.
+#include "itemsim/similarity.hpp"
+
+#include "bindings.hpp"
+#include "itemsim/gpu.hpp"
+
+namespace itemsim::python {
+namespace {
+
+Setting read_setting(const Options& options) {
+  SimilarityParams params;
+  options.read("measure", params.measure);
+  options.read("k", params.k);
+  options.read("shrink", params.shrink);
+  options.read("alpha", params.alpha);
+  options.read("beta", params.beta);
+  options.read("user_offset", params.user_offset);
+  options.read("values", params.values);
+  options.read("center", params.center);
+  options.read("normalize", params.normalize);
+  options.read("min_user_items", params.min_user_items);
+  options.read("max_user_items", params.max_user_items);
+  options.read("max_item_users", params.max_item_users);
+  options.read("seed", params.seed);
+  options.read("min_score", params.min_score);
+  options.read("min_shared_users", params.min_shared_users);
+  Engine engine = Engine::automatic;
+  options.read("engine", engine);
+  validate(params, engine);
+  return {params};
+}
+
+// An address, and the bytes of one element.
+using DeviceArray = std::pair<std::uintptr_t, int>;
+
+template <class Variant>
+Variant pointer_to(DeviceArray array) {
+  using First = std::variant_alternative_t<0, Variant>;
+  using Second = std::variant_alternative_t<1, Variant>;
+  const auto* address = reinterpret_cast<const void*>(array.first);  // NOLINT(performance-no-int-to-ptr)
+  if (array.second == sizeof(std::remove_pointer_t<First>)) return static_cast<First>(address);
+  return static_cast<Second>(address);
+}
+
+gpu::Neighbors device_similarity(std::int32_t users, std::int32_t items, std::int64_t entries, DeviceArray offsets,
+                                 DeviceArray columns, DeviceArray ratings, std::uintptr_t stream,
+                                 nb::handle /*stream_owner*/, const Setting& setting, Call& call) {
+  using gpu::CsrView;
+  const CsrView matrix{users,
+                       items,
+                       entries,
+                       pointer_to<decltype(CsrView::offsets)>(offsets),
+                       pointer_to<decltype(CsrView::columns)>(columns),
+                       pointer_to<decltype(CsrView::ratings)>(ratings)};
+  return call.run([&](const Execution& how) {
+    return gpu::similarity(matrix, setting.params(),
+                           {.stream = reinterpret_cast<gpu::Stream>(stream),  // NOLINT(performance-no-int-to-ptr)
+                            .budget = how.device_budget,
+                            .engine = how.engine == Engine::automatic ? Engine::gpu : how.engine,
+                            .observer = how.observer});
+  });
+}
+
+NamedLists named(Lists lists, const SharedIds& ids, const Setting& setting) {
+  return {ids, ids, std::move(lists), setting.only_items};
+}
+
+void bind_device(nb::module_& module) {
+  nb::class_<gpu::Neighbors>(module, "DeviceLists")
+      .def("addresses",
+           [](const gpu::Neighbors& neighbors) {
+             const auto address = [](const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); };
+             const gpu::NeighborsView view = neighbors.view();
+             return std::tuple(address(view.offsets), address(view.lengths), address(view.entries));
+           })
+      .def("to_host", [](const gpu::Neighbors& neighbors, const SharedIds& ids, const Setting& setting, Call& call) {
+        return named(call.run([&](const Execution& /*how*/) { return neighbors.to_host(); }), ids, setting);
+      });
+  module.def("device_similarity", device_similarity, nb::keep_alive<0, 8>());
+}
+
+void bind_shards(nb::module_& module) {
+  nb::class_<Totals>(module, "Totals")
+      .def("__init__", [](Totals* place, std::int64_t users, std::int64_t items, std::int64_t longest_history,
+                          bool negative_ratings, double total) {
+        new (place) Totals{users, items, longest_history, negative_ratings, total};
+      });
+  module.def("item_sums", [](const BorrowedMatrix& matrix, const Setting& setting, const Totals& whole, Call& call) {
+    Statistics counted =
+        call.run([&](const Execution& how) { return statistics(matrix.view, setting.params(), how, &whole); });
+    return std::pair(hand_over(std::move(counted.rating_sums)), hand_over(std::move(counted.norms)));
+  });
+  module.def("rating_total", [](const Input<double>& sums) { return rating_total(span_of(sums)); });
+  module.def("assign_shards", [](const Input<std::int64_t>& products, const Input<std::int64_t>& counts,
+                                 const Setting& setting, std::int32_t shards) {
+    return hand_over(assign_shards(span_of(products), span_of(counts), setting.params(), shards));
+  });
+  module.def("shard_items",
+             [](const Log& log, const Setting& setting, std::int32_t shard, std::int32_t shards, Call& call) {
+               return hand_over(call.run([&](const Execution& how) {
+                 return shard_items(log.matrix.view(), setting.params(), shard, shards, how);
+               }));
+             });
+}
+
+}  // namespace
+
+void bind_similarity(nb::module_& module) {
+  bind_params(module, "Setting", read_setting)
+      .def("only", [](Setting& setting, const Input<std::int32_t>& columns) { setting.only_items = copy_of(columns); })
+      .def("allow",
+           [](Setting& setting, const Input<std::int32_t>& columns) { setting.allowed_neighbors = copy_of(columns); })
+      .def("supply", [](Setting& setting, const Totals& totals, const Input<std::int64_t>& counts,
+                        const Input<double>& rating_sums, const Input<double>& norms) {
+        setting.statistics = {totals, copy_of(counts), copy_of(rating_sums), copy_of(norms)};
+      });
+  module.def("log_similarity", [](const Log& log, const Setting& setting, Call& call) {
+    return call.run([&](const Execution& how) { return similarity(log, setting.params(), how); });
+  });
+  module.def(
+      "matrix_similarity", [](const BorrowedMatrix& matrix, const SharedIds& ids, const Setting& setting, Call& call) {
+        return named(call.run([&](const Execution& how) { return similarity(matrix.view, setting.params(), how); }),
+                     ids, setting);
+      });
+  bind_device(module);
+  bind_shards(module);
+}
+
+}  // namespace itemsim::python

@@ -1,0 +1,152 @@
+"""CuPy's and PyTorch's matrices give SciPy's results. Each skips without its framework or a GPU."""
+
+import gc
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+import itemsim
+
+pytestmark = pytest.mark.filterwarnings("ignore:Sparse")
+
+
+class Cupy:
+    def __init__(self):
+        self.xp = pytest.importorskip("cupy")
+        self.sparse = pytest.importorskip("cupyx.scipy.sparse")
+
+    def send(self, matrix):
+        return getattr(self.sparse, f"{matrix.format}_matrix")(getattr(sparse, f"{matrix.format}_matrix")(matrix))
+
+    def fetch(self, neighbors):
+        return neighbors.to_cupy().get()
+
+    def new_stream(self):
+        return self.xp.cuda.Stream(non_blocking=True)
+
+
+class Torch:
+    def __init__(self, device):
+        self.xp = pytest.importorskip("torch")
+        self.device = device
+
+    def send(self, matrix):
+        if matrix.format == "coo":
+            make, arrays = self.xp.sparse_coo_tensor, [np.stack([matrix.row, matrix.col])]
+        else:
+            make, arrays = getattr(self.xp, f"sparse_{matrix.format}_tensor"), [matrix.indptr, matrix.indices]
+        return make(*(self.xp.tensor(array, device=self.device) for array in [*arrays, matrix.data]), matrix.shape)
+
+    def fetch(self, neighbors):
+        tensor = neighbors.to_torch()
+        assert tensor.device.type == self.device
+        arrays = tensor.values(), tensor.col_indices(), tensor.crow_indices()
+        return sparse.csr_array(tuple(array.cpu().numpy() for array in arrays), shape=tuple(tensor.shape))
+
+    def new_stream(self):
+        return self.xp.cuda.stream(self.xp.cuda.Stream())
+
+
+@pytest.fixture(params=["cupy", "torch-cuda", "torch-cpu"])
+def framework(request):
+    if request.param != "torch-cpu" and itemsim.gpu_obstacle():
+        pytest.skip(f"no GPU: {itemsim.gpu_obstacle()}")
+    return Cupy() if request.param == "cupy" else Torch(request.param.removeprefix("torch-"))
+
+
+on_device = pytest.mark.parametrize("framework", ["cupy", "torch-cuda"], indirect=True)
+
+
+def assert_same(framework, neighbors, matrix, **options):
+    expected = itemsim.similarity(matrix, engine="cpu", **options)
+    scores, wanted = framework.fetch(neighbors), expected.to_scipy()
+    assert scores.shape == wanted.shape
+    for array in ("indptr", "indices", "data"):
+        np.testing.assert_array_equal(getattr(scores, array), getattr(wanted, array))
+    assert neighbors.to_arrow() == expected.to_arrow()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"measure": "cosine", "values": "rating", "k": 2000},
+        {"measure": "swing", "k": 5, "max_item_users": 9},
+        {"only_items": range(0, 900, 3), "allow_neighbors": range(500)},
+        {"similar_users": True},
+    ],
+    ids=str,
+)
+def test_options(framework, matrix, options):
+    assert_same(framework, itemsim.similarity(framework.send(matrix), **options), matrix, **options)
+
+
+@pytest.mark.parametrize(
+    ("form", "dtype", "index"), [("csr", "f4", "i4"), ("csr", "?", "i8"), ("csc", "f8", "i8"), ("coo", "f4", "i8")]
+)
+def test_formats_and_types(framework, matrix, form, dtype, index):
+    matrix = matrix.astype(dtype)
+    matrix.indices, matrix.indptr = matrix.indices.astype(index), matrix.indptr.astype(index)
+    neighbors = itemsim.similarity(framework.send(matrix.asformat(form)), values="rating")
+    assert_same(framework, neighbors, matrix, values="rating")
+
+
+def test_zeros_and_repeats_are_put_right(framework, frame, matrix):
+    repeated = sparse.coo_array((frame.rating, (frame.userId, frame.movieId)))
+    assert_same(framework, itemsim.similarity(framework.send(repeated), values="rating"), matrix, values="rating")
+    matrix.data[matrix.data < 3] = 0
+    assert_same(framework, itemsim.similarity(framework.send(matrix)), matrix)
+
+
+def test_no_entries(framework):
+    matrix = sparse.csr_array((4, 3))
+    assert_same(framework, itemsim.similarity(framework.send(matrix)), matrix)
+
+
+def test_nan_is_refused(framework, matrix):
+    matrix.data[7] = np.nan
+    with pytest.raises(itemsim.InputError, match="not finite"):
+        itemsim.similarity(framework.send(matrix))
+
+
+def test_recommend(framework, matrix, saved):
+    data = framework.send(matrix)
+    assert saved(itemsim.recommend(data, itemsim.similarity(data))) == saved(itemsim.recommend(matrix, engine="cpu"))
+
+
+@on_device
+def test_runs_on_the_current_stream(framework, matrix):
+    with framework.new_stream():
+        neighbors = itemsim.similarity(framework.send(matrix))
+    gc.collect()
+    assert_same(framework, neighbors, matrix)
+
+
+@on_device
+def test_device_arrays_outlive_their_neighbors(framework, matrix):
+    data = framework.send(matrix)
+    offsets, lengths, items, scores = itemsim.similarity(data, k=7).device_arrays()
+    gc.collect()
+    itemsim.similarity(data, measure="dot", k=7)
+    expected = itemsim.similarity(matrix, k=7, engine="cpu")
+    for item in range(0, matrix.shape[1], 50):
+        part = slice(int(offsets[item]), int(offsets[item] + lengths[item]))
+        assert list(zip(items[part].tolist(), scores[part].tolist(), strict=True)) == expected[item]
+
+
+@on_device
+def test_engine_options(framework, matrix):
+    data = framework.send(matrix)
+    scores = framework.fetch(itemsim.similarity(data, engine="cusparse", k=5000))
+    np.testing.assert_allclose(scores.toarray(), itemsim.similarity(matrix, k=5000).to_scipy().toarray(), rtol=1e-4)
+    with pytest.raises(itemsim.DeviceMemoryError, match="`gpu_memory`"):
+        itemsim.similarity(data, gpu_memory=1000)
+    with pytest.raises(itemsim.OptionError, match="`engine='gpu'`"):
+        itemsim.similarity(data, engine="cpu")
+
+
+def test_lists_with_gaps_become_a_csr():
+    items, scores = np.array([2, 1, -9, -9, 0, -9], np.int32), np.array([0.9, 0.5, 0, 0, 0.25, 0], np.float32)
+    arrays = itemsim.DeviceArrays(np.array([0, 3, 4, 6]), np.array([2, 0, 1], np.int32), items, scores)
+    assert [array.tolist() for array in arrays.to_csr(np)] == [[0, 2, 2, 3], [1, 2, 0], scores[[1, 0, 4]].tolist()]
