@@ -79,6 +79,10 @@ void time_runs(const Settings& settings, Execution execution, const Run& run, co
   std::string answer;
   double spent = 0;
   for (int done = 0; done < repeats && spent < patience; ++done) {
+    // Replacing a file takes longer than writing a new one.
+    for (const char* part : {"", ".train.csv", ".test.csv"}) {
+      if (settings.has("output")) std::filesystem::remove(settings.text("output") + part);
+    }
     StageTimes stages;
     execution.observer = &stages;
     const auto start = std::chrono::steady_clock::now();

@@ -11,9 +11,8 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from job import Job, Sparse
+from job import Job, Report, Sparse
 
-Report = dict[str, object]
 RECOMMENDATIONS = 100
 
 

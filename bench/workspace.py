@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import shutil
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -41,7 +40,7 @@ class Workspace:
             source = Path(log.source or "")
             options = next(options for pattern, options in REAL_LOGS.items() if source.match(pattern))
             if source.name == "ratings.csv":
-                shutil.copyfile(source, path)
+                path.symlink_to(source.resolve())
             else:
                 execute([self.driver, "flatten", f"log={source}", f"output={path}", *map("=".join, options.items())])
 

@@ -60,7 +60,6 @@ std::string plain_name(std::string_view name) {
   for (const std::string_view type : {":token", ":float"}) {
     if (name.ends_with(type)) name.remove_suffix(type.size());
   }
-  if (name.starts_with(kByteOrderMark)) name.remove_prefix(kByteOrderMark.size());
   return folded(name);
 }
 

@@ -19,6 +19,19 @@ LogFormat format_of(const std::filesystem::path& path, const Input& input, const
   return LogFormat::table;
 }
 
+// {"user": [1, 2], "item": [3, 4]} has the shape of a log of two users.
+void refuse_json_columns(const Ids& users, const std::string& name) {
+  constexpr std::int32_t kMostColumns = 50;
+  if (users.size() > kMostColumns) return;
+  std::vector<std::string> keys(users.size());
+  for (std::int32_t at = 0; at < users.size(); ++at) keys[at] = users[at];
+  if (!ColumnChoice("").found_in(keys)) return;
+  throw InputError(
+      fmt::format("{}: the keys {} look like columns; save it as a table or as JSON Lines, or give "
+                  "--format json if they are users",
+                  name, listed(keys)));
+}
+
 void read_part(RowSource& source, const std::filesystem::path& path) {
   const ReadOptions& options = source.options;
   const LogFormat format = format_of(path, source.input, options);
@@ -71,6 +84,7 @@ Rows read_rows_in_blocks(const std::filesystem::path& path, const ReadOptions& o
   ReadReport report;
   Rows rows =
       read_files(part_files(path), name, options, {options.keep_ratings, need_times}, plan, stage, report, read_part);
+  if (report.format == LogFormat::json && !options.format) refuse_json_columns(*rows.user_ids, name);
   return deliver(std::move(rows), report, name, options, execution);
 }
 

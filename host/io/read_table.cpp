@@ -95,14 +95,9 @@ class RowParser {
     return id;
   }
 
-  // Files that were joined repeat their header, perhaps after a byte-order mark.
+  // Files that were joined repeat their header.
   [[nodiscard]] bool repeats_header(std::string_view user, std::string_view item) const {
-    const auto same = [](std::string_view text, std::string_view name) {
-      return text.ends_with(name) &&
-             (text.size() == name.size() || text.substr(0, text.size() - name.size()) == kByteOrderMark);
-    };
-    return layout_.header && same(user, layout_.names[layout_.roles.user]) &&
-           same(item, layout_.names[layout_.roles.item]);
+    return layout_.header && user == layout_.names[layout_.roles.user] && item == layout_.names[layout_.roles.item];
   }
 
   void add(Row row, std::size_t count) {
@@ -118,6 +113,11 @@ class RowParser {
     double rating = 1;
     if (layout_.roles.rating) {
       const std::string_view text = cell(row, *layout_.roles.rating).text;
+      if (layout_.commas_seen && text.size() > 4 && text[text.size() - 4] == '.') {
+        throw BadText(text.data(), fmt::format("other ratings have a decimal comma, so the point in {} is ambiguous; "
+                                               "save the numbers without separators between thousands",
+                                               shown(text)));
+      }
       rating = scores_ ? read_score(text) : read_rating(text, decimal_comma_);
     }
     RawTime time;

@@ -148,11 +148,12 @@ void assign_unnamed_columns(const Input& input, SampleRows rows, TableLayout& la
                            "--columns user=1,item=2,time=5, or --format lists",
                            columns));
   }
-  if (columns > kRating && column_holds(rows, kRating, looks_like_time)) {
+  const auto timed = [](const SampleRow& row) { return looks_like_time(row.cells[kRating]); };
+  if (columns > kRating && 2 * std::ranges::count_if(rows, timed) >= std::ssize(rows)) {
     refuse_row(input, rows.front(),
                fmt::format("the third column would be the rating, but holds times such as {}; give "
                            "--columns user=1,item=2,time=3",
-                           shown(rows.front().cells[kRating])));
+                           shown(std::ranges::find_if(rows, timed)->cells[kRating])));
   }
   if (columns > kRating) layout.roles.rating = kRating;
   if (columns > kTime) layout.roles.time = kTime;
@@ -272,6 +273,11 @@ TableLayout find_layout(const Input& input, const ReadOptions& options, bool nee
       refuse_row(input, first,
                  error.what() + std::string(named || by_name ? "" : ", or give --no-header if this row is data"));
     }
+  }
+  if (const auto rating = layout.roles.rating; rating && layout.dialect.separator == Separator::semicolon) {
+    layout.commas_seen = std::ranges::any_of(rows, [&](const SampleRow& row) {
+      return *rating < row.cells.size() && row.cells[*rating].find(',') != std::string::npos;
+    });
   }
   // R quotes every id that is text, and a word among numbers is no id.
   for (const Role role : {kUser, kItem}) {

@@ -21,6 +21,7 @@ struct TableLayout {
   std::int64_t start = 0;          // of the header, or else the rows
   std::vector<std::string> names;  // one a column; empty where there is none
   ColumnRoles roles;
+  bool commas_seen = false;  // in ratings, where a point could then stand between thousands
   // For users and items: whether an unquoted word such as NA stands for no id.
   std::array<bool, 2> marks_missing{};
 };

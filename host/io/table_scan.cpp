@@ -222,6 +222,7 @@ BlockFormat table_blocks(Dialect dialect, std::int64_t start) {
 
 std::string_view unpadded(std::string_view text) {
   constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   text = trimmed(text);
   while (text.starts_with(kNoBreakSpace)) text = trimmed(text.substr(kNoBreakSpace.size()));
   while (text.ends_with(kNoBreakSpace)) text = trimmed(text.substr(0, text.size() - kNoBreakSpace.size()));

@@ -28,7 +28,8 @@ struct Dialect {
 // How for_each_block cuts a table whose rows begin at `start`.
 BlockFormat table_blocks(Dialect dialect, std::int64_t start);
 
-// Without the blanks and no-break spaces around it, which an unquoted cell loses.
+// Without the blanks and no-break spaces around it, which an unquoted cell loses, and without the
+// byte-order mark that a file keeps when it is joined to another.
 std::string_view unpadded(std::string_view text);
 
 // DOS ends a file with Ctrl-Z.
@@ -56,10 +57,8 @@ class TableScanner {
 
   // The bytes from `begin` to `end` without blanks around them, and unquoted. Once for each cell.
   [[nodiscard]] Cell cell(char* begin, char* end) const {
-    // Most cells have neither blanks nor quotes at their edges.
-    const auto plain = [](char byte) {
-      return static_cast<unsigned char>(byte) > '"' && byte != '\xC2' && byte != '\xA0';
-    };
+    // Most cells have ASCII at their edges, and neither a blank nor a quote.
+    const auto plain = [](char byte) { return static_cast<signed char>(byte) > '"'; };
     if (end != begin && end[-1] == '\r') --end;
     if (begin == end || (plain(*begin) && plain(end[-1]))) return {{begin, end}};
     if (!escapes_ && end - begin > 1 && *begin == '"' && end[-1] == '"') return {{begin + 1, end - 1}, true};

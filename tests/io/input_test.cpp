@@ -41,6 +41,7 @@ TEST_F(Reading, BadJsonNamesTheUserAndTheByte) {
   EXPECT_THAT(refused(R"({"ann": [["a", 1])"), mentions("not valid JSON at its end"));
   EXPECT_THAT(refused(R"({"ann": [1]} {"bob": [1]})"), mentions("not valid JSON"));
   EXPECT_THAT(refused(R"([{"user": 1, "item": 2}])"), mentions("--format jsonl"));
+  EXPECT_THAT(refused(R"({"user": [1, 2], "item": [3, 4]})"), mentions("columns", "--format json"));
   EXPECT_THAT(refused(R"({"ann": ["\udc00"]})"), mentions("not text"));
   EXPECT_THAT(refused(R"({"ann": )" + std::string(3'000'000, '[')), mentions("shape"));
 }

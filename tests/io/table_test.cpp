@@ -24,7 +24,7 @@ TEST_F(Table, EveryUsualLayoutGivesTheSameRows) {
            ",,,\n2,x7,3,1000000060\n\n",
            ",ts,weight,artistID,visitorid\n0,1000000000,4.5,20,1\n1,1000000060,3,x7,2\n",
            "\"user\" \"item\" \"rating\" \"time\"\n\"r1\" 1 20 4.5 1000000000\n\"r2\" 2 \"x7\" 3 1000000060\n",
-           "user,item,rating,time,\n1,20,4.5,1000000000\n\xEF\xBB\xBFuser,item,rating,time\n2,x7,3,1000000060,\n",
+           "user,item,rating,time,\n1,20,4.5,1000000000\n\xEF\xBB\xBF\"user\",item,rating,time\n2,x7,3,1000000060,\n",
            "user,note,item,rating,time\n1,\"a \"\"b\"\",\n3,4,5\",20,4.5,1000000000\n2,12\" disc,x7,3,1000000060\n",
            "user,item,rating,time,note\n1,20,4.5,1000000000,\"12\\\"\"\n2,x7,3,1000000060,\"say \\\"a\\\", b\"\n",
            "user\titem\tname\trating\ttime\n1\t20\t\"Al\" Y\t4.5\t1000000000\n2\tx7\t\"C:\\\"\t3\t1000000060\n",
@@ -68,12 +68,13 @@ TEST_F(Table, ColumnsAreNamedByHeaderOrPosition) {
 TEST_F(Table, WhatIsAmbiguousNamesTheOptionThatSettlesIt) {
   EXPECT_THAT(refusal("foo,bar\n1,2\n"), mentions("--columns", "'foo'"));
   EXPECT_THAT(refusal("1,2,3,4,5\n"), mentions("--columns"));
-  EXPECT_THAT(refusal("1,2,2020-03-24\n"), mentions("--columns", "time=3"));
+  EXPECT_THAT(refusal("1,2,0\n1,3,2020-03-24\n"), mentions("--columns", "time=3"));
   EXPECT_THAT(refusal("user_id,customer_id,item\n1,2,3\n"), mentions("--columns", "'customer_id'"));
   EXPECT_THAT(refusal("0 1 2\n1 2\n"), mentions("--format lists", "line 2"));
   EXPECT_THAT(refusal("0 1\n1 2 3\n"), mentions("--format lists", "line 2"));
   EXPECT_THAT(refusal(R"({"1": [[2, 3]]})"), mentions("--format json"));
 
+  EXPECT_THAT(refusal("1;2;1.234\n1;3;4,5\n"), mentions("line 1", "thousands"));
   EXPECT_THAT(refusal("a|b,c\nd|e,f\n"), mentions("--separator"));
   EXPECT_EQ(read("a|b,c\n", {.separator = Separator::comma}), Lines{"a|b|c|1"});
   EXPECT_THAT(refusal("ann,book\nbob,pen\n"), mentions("--no-header"));
