@@ -16,7 +16,7 @@ def list_difference(wanted: ScoredList, found: ScoredList) -> str | None:
     if len(found) != len(wanted):
         return f"{len(found)} entries, not {len(wanted)}"
     scores = dict(found)
-    for rank, ((item, score), (_, other)) in enumerate(zip(wanted, found), 1):
+    for rank, ((item, score), (_, other)) in enumerate(zip(wanted, found, strict=False), 1):
         slack = SCORE_TOLERANCE * wanted[0][1]
         if abs(score - other) > slack:
             return f"score {other:.6g} at rank {rank}, not {score:.6g}"

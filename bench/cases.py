@@ -20,7 +20,7 @@ REAL_LOGS: dict[str, dict[str, str]] = {
     "online_retail.csv*": {"columns": "user=CustomerID,item=StockCode"},
 }
 
-Options = dict[str, "str | int | float"]
+Options = dict[str, str | int | float]
 
 
 @dataclass(frozen=True)
@@ -77,10 +77,8 @@ def suites(scale: float, folder: Path | None) -> dict[str, list[Case]]:
     usual = [log("movies-1m"), log("movies-25m"), log("songs-48m")]
     swing: Options = {"measure": "swing"}
     capped: Options = {**swing, "max_item_users": 1000}
-    measures: list[Options] = [
-        *({"measure": measure} for measure in MEASURES),
-        *({"measure": "cosine", "values": values} for values in ("rating", "tfidf", "bm25")),
-    ]
+    measures: list[Options] = [{"measure": measure} for measure in MEASURES]
+    measures += [{"measure": "cosine", "values": values} for values in ("rating", "tfidf", "bm25")]
     return {
         "main": [Case(log(shape)) for shape in MAIN_SHAPES],
         "whole": [
@@ -94,7 +92,11 @@ def suites(scale: float, folder: Path | None) -> dict[str, list[Case]]:
                 for base in usual[:2]
                 for form in ("csv", "json", "jsonl", "quoted.csv", "csv.gz")
             ),
-            *(Case(replace(base, form=form), "read-times", True) for base in usual[:2] for form in ("csv", "dates.csv")),
+            *(
+                Case(replace(base, form=form), "read-times", True)
+                for base in usual[:2]
+                for form in ("csv", "dates.csv")
+            ),
         ],
         "measures": [Case(base, options=options) for base in usual for options in measures],
         "swing": [

@@ -54,7 +54,7 @@ def group(row: Row, only: str, line: float) -> Iterator[str]:
 
 
 def chart(machine: dict[str, object], rows: list[Row], only: str) -> str:
-    parts = []
+    parts: list[str] = []
     line = 1.2
     for row in rows:
         parts += group(row, only, line)
@@ -62,7 +62,9 @@ def chart(machine: dict[str, object], rows: list[Row], only: str) -> str:
     hardware = f"{machine['cpu']}, {machine['threads']} threads"
     if isinstance(machine["gpu"], str):
         hardware += f"; {machine['gpu']}"
-    parts.append(text(12, line, f"Shorter is faster. In brackets, the lead over the best peer. {hardware}", 'class="note"'))
+    parts.append(
+        text(12, line, f"Shorter is faster. In brackets, the lead over the best peer. {hardware}", 'class="note"')
+    )
     size = f'width="{WIDTH}" height="{(line + 0.7) * LINE:.0f}"'
     opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} role="img">'
     heading = [opening, "<title>Time of itemsim and its peers</title>", f"<style>{STYLE}</style>"]

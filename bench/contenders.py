@@ -49,7 +49,7 @@ class Bench:
 
     def inputs(self, case: Case) -> dict[str, Path]:
         if case.task in ("evaluate", "tune"):
-            return dict(zip(("log", "test"), self.workspace.split(case.log)))
+            return dict(zip(("log", "test"), self.workspace.split(case.log), strict=False))
         return {"log": self.workspace.file(case.log)}
 
     def contenders(self, case: Case) -> Iterator[Contender]:

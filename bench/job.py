@@ -84,7 +84,7 @@ class Job:
         sample = {}
         for row in self.sample_rows(len(rows)):
             span = slice(lists.indptr[row], lists.indptr[row + 1])
-            ranked = sorted(zip(lists.data[span].tolist(), lists.indices[span].tolist()), reverse=True)
+            ranked = sorted(zip(lists.data[span].tolist(), lists.indices[span].tolist(), strict=False), reverse=True)
             kept = [(items[item], score) for score, item in ranked if score > 0 and (rows is not items or item != row)]
             sample[rows[row]] = kept[: self.k]
         return sample

@@ -105,11 +105,11 @@ def pipeline(job: Job) -> Report:
             lists = library.dot_product(factor.T.tocsr(), factor, k=job.k + 1, **options)
         with job.stage("write"), Path(job.settings["output"]).open("w") as file:
             ids = np.array(list(map(str, items.dictionary.to_pylist())), object)
-            for item, (begin, end) in enumerate(zip(lists.indptr, lists.indptr[1:])):
+            for item, (begin, end) in enumerate(zip(lists.indptr, lists.indptr[1:], strict=False)):
                 others, scores = lists.indices[begin:end], lists.data[begin:end]
                 best = (-scores).argsort()
                 best = best[others[best] != item][: job.k]
-                entries = list(zip(ids[others[best]].tolist(), scores[best].tolist()))
+                entries = list(zip(ids[others[best]].tolist(), scores[best].tolist(), strict=False))
                 file.write(f"{',' if item else '{'}{json.dumps(ids[item])}:{json.dumps(entries)}")
             file.write("}")
 

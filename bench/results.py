@@ -43,7 +43,9 @@ def load(path: Path) -> tuple[dict[str, object], list[Row]]:
 
 
 def duration(seconds: float) -> str:
-    return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s" if seconds < 999 else f"{seconds:.0f} s"
+    return (
+        f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s" if seconds < 999 else f"{seconds:.0f} s"
+    )
 
 
 def row_lines(row: Row) -> Iterator[str]:
