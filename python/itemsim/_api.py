@@ -44,8 +44,8 @@ def similarity(data: Data, **options: Unpack[SimilarityOptions]) -> Neighbors:
         check_reading(call, data)
         if _matrices.is_matrix(data) and "shard" not in call.options:
             return Neighbors(_matrix_similarity(data, setting, call), threads=call.threads)
-        log = _load_for_computing(data, call, _is_valued(call))
-        list_items(setting, lambda: log._native.item_ids, call)
+        log = _load_for_computing(data, call, call.is_valued)
+        _list_items(setting, lambda: log._native.item_ids, call)
         if "shard" in call.options:
             shard, shards = call.options["shard"]
             setting.only(_core.shard_items(log._native, setting, shard, shards, call.native))
@@ -129,14 +129,10 @@ def gpu_obstacle(device: int = 0) -> str | None:
     return _core.gpu_obstacle(device) or None
 
 
-def list_items(setting: _core.Setting, item_ids: Callable[[], _core.Ids], call: Call) -> None:
+def _list_items(setting: _core.Setting, item_ids: Callable[[], _core.Ids], call: Call) -> None:
     for option, restrict in (("only_items", setting.only), ("allow_neighbors", setting.allow)):
         if option in call.options:
             restrict(columns_of(call.options[option], item_ids(), option))
-
-
-def _is_valued(call: Call) -> bool:
-    return bool(call.options.get("values", "binary") != "binary")
 
 
 def _with_packed_ids(call: Call) -> dict[str, Any]:
@@ -154,23 +150,23 @@ def _matrix_similarity(data: Data, setting: _core.Setting, call: Call) -> _core.
     framework = framework_of(data)
     if framework is not None and framework.device is not None:
         matrix = _matrices.users_by_items(data, call)
-        list_items(setting, cache(lambda: _core.numbered_ids(matrix.shape[1], call.native)), call)
+        _list_items(setting, cache(lambda: _core.numbered_ids(matrix.shape[1], call.native)), call)
         return DeviceResult(matrix, framework, setting, call)
     host = _matrices.host_matrix(data, call)
     ids = _core.numbered_ids(host.items, call.native)
-    list_items(setting, lambda: ids, call)
-    return _core.matrix_similarity(host.native(_is_valued(call), call), ids, setting, call.native)
+    _list_items(setting, lambda: ids, call)
+    return _core.matrix_similarity(host.native(call.is_valued, call), ids, setting, call.native)
 
 
 def _histories_and_source(
     data: Data, neighbors: Data, call: Call
 ) -> tuple[Log, _core.Lists | _core.Setting, list[IdType]]:
     """The log, its neighbours or how to compute them, and the types that the items' ids came in."""
-    keep_ratings = _is_valued(call) or call.options.get("history") != "binary"
+    keep_ratings = call.is_valued or call.options.get("history") != "binary"
     if neighbors is None:
         setting = _core.Setting(call.options)
         log = _load_for_computing(data, call, keep_ratings)
-        list_items(setting, lambda: log._native.item_ids, call)
+        _list_items(setting, lambda: log._native.item_ids, call)
         return log, setting, [log._item_type]
     call.refuse([*Measuring.__annotations__, *Engines.__annotations__], "with `neighbors`")
     given = _load_neighbors(neighbors, call)

@@ -46,6 +46,10 @@ class Call:
             if name in self.options:
                 raise OptionError(f"`{name}` has no effect {reason}")
 
+    @property
+    def is_valued(self) -> bool:
+        return bool(self.options.get("values", "binary") != "binary")
+
     def map(self, work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
         """Runs Arrow's kernels, which release the GIL but use one core each, side by side."""
         if len(jobs) <= 1:

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any, ClassVar, Unpack
 
@@ -23,6 +23,21 @@ from itemsim._tabular import Tabular, check_output, save_if_parquet
 def row_numbers(offsets: NDArray[np.int64], first: int = 0) -> NDArray[np.int32]:
     """The row of each entry of a CSR."""
     return np.repeat(np.arange(first, first + len(offsets) - 1, dtype=np.int32), np.diff(offsets))
+
+
+def row_pieces(lists: _core.Lists) -> list[tuple[int, int]]:
+    """Ranges of rows with about PIECE_ROWS entries each."""
+    offsets = lists.offsets()
+    cuts = np.searchsorted(offsets, np.arange(PIECE_ROWS, offsets[-1], PIECE_ROWS))
+    return list(pairwise([0, *cuts.tolist(), len(offsets) - 1]))
+
+
+def entry_batch(
+    lists: _core.Lists, names: tuple[str, str], row_ids: pa.Array, item_ids: pa.Array, rows: tuple[int, int]
+) -> pa.RecordBatch:
+    offsets, items, scores = lists.flatten(*rows, Call({"threads": 1}).native)
+    keys = row_ids.take(row_numbers(offsets, rows[0]))
+    return pa.record_batch([keys, item_ids.take(items), scores], [*names, "score"])
 
 
 class _Lists(Tabular):
@@ -55,21 +70,12 @@ class _Lists(Tabular):
 
     def to_arrow(self) -> pa.Table:
         """A row for each entry, list after list in id order, best first."""
-        call = self._call()
-        offsets, items, scores = self._flat(call)
-        row_ids, item_ids = self.row_ids, self.item_ids
-
-        def batch(rows: tuple[int, int]) -> pa.RecordBatch:
-            part = slice(offsets[rows[0]], offsets[rows[1]])
-            keys = row_ids.take(row_numbers(offsets[rows[0] : rows[1] + 1], rows[0]))
-            return pa.record_batch([keys, item_ids.take(items[part]), scores[part]], [*self._COLUMNS, "score"])
-
-        cuts = np.searchsorted(offsets, np.arange(PIECE_ROWS, offsets[-1], PIECE_ROWS))
-        return pa.Table.from_batches(call.map(batch, list(pairwise([0, *cuts, len(row_ids)]))))
+        batch = partial(entry_batch, self._lists, self._COLUMNS, self.row_ids, self.item_ids)
+        return pa.Table.from_batches(self._call().map(batch, row_pieces(self._lists)))
 
     def to_scipy(self) -> Any:
         """A `csr_array` of scores, with a list in each row."""
-        return _matrices.to_scipy(*self._flat(self._call()), len(self._lists.item_ids))
+        return _matrices.to_scipy(*self._flat(), len(self._lists.item_ids))
 
     def save(self, path: Path, **options: Unpack[SaveOptions]) -> None:
         """Writes JSON, CSV, TSV or Parquet, by the name of `path`. The file appears whole or not at all."""
@@ -102,8 +108,8 @@ class _Lists(Tabular):
     def _call(self) -> Call:
         return Call({"threads": self._threads, "progress": False})
 
-    def _flat(self, call: Call) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.float32]]:
-        return self._lists.flatten(0, len(self._lists.row_ids), call.native)
+    def _flat(self) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.float32]]:
+        return self._lists.flatten(0, len(self._lists.row_ids), self._call().native)
 
     def _id_types(self) -> Mapping[str, IdType]:
         return dict(zip(self._COLUMNS, (self._row_type, self._item_type), strict=True))
@@ -140,7 +146,7 @@ class Neighbors(_Lists):
 
     def __getstate__(self) -> tuple[object, ...]:
         lists = self._lists
-        arrays = (lists.row_ids, lists.item_ids, *self._flat(self._call()))
+        arrays = (lists.row_ids, lists.item_ids, *self._flat())
         return arrays, lists.listed, self._row_type, self._item_type
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
@@ -193,7 +199,7 @@ class Recommendations(_Lists):
         if not self._explained:
             return table
         offsets, positions, items, contributions = self._native.reasons()
-        explained = self._flat(self._call())[0][row_numbers(offsets)] + positions
+        explained = self._lists.offsets()[row_numbers(offsets)] + positions
         reasons = np.bincount(explained, minlength=len(table))
         # An item that only fills a list has no reason, and keeps its row.
         entries = np.repeat(np.arange(len(table)), np.maximum(reasons, 1))

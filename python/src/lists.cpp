@@ -19,18 +19,21 @@ WriteOptions write_options(const Options& options) {
   return writing;
 }
 
+Array<std::int64_t> offsets_of(const Lists& lists, std::int32_t begin, std::int32_t end) {
+  if (begin < 0 || end < begin || end > lists.size()) throw nb::index_error();
+  Array<std::int64_t> offsets(end - begin + std::int64_t{1});
+  offsets[0] = 0;
+  for (std::int32_t at = 0; at < end - begin; ++at) offsets[at + 1] = offsets[at] + std::ssize(lists[begin + at]);
+  return offsets;
+}
+
 // The offsets, items and scores of the rows from `begin` to `end`.
 auto flatten(const NamedLists& named, std::int32_t begin, std::int32_t end, Call& call) {
   const Lists& lists = named.lists;
-  if (begin < 0 || end < begin || end > lists.size()) throw nb::index_error();
-  Array<std::int64_t> offsets(end - begin + std::int64_t{1});
-  Array<std::int32_t> items;
-  Array<float> scores;
+  Array<std::int64_t> offsets = offsets_of(lists, begin, end);
+  Array<std::int32_t> items(offsets.back());
+  Array<float> scores(offsets.back());
   call.perform([&](const Execution& how) {
-    offsets[0] = 0;
-    for (std::int32_t at = 0; at < end - begin; ++at) offsets[at + 1] = offsets[at] + std::ssize(lists[begin + at]);
-    items.resize(offsets.back());
-    scores.resize(offsets.back());
     parallel_segments(offsets.data(), end - begin, thread_count(how), [&](std::int64_t row, int /*worker*/) {
       for (std::int64_t at = offsets[row]; const Entry entry : lists[static_cast<std::int32_t>(begin + row)]) {
         items[at] = entry.item;
@@ -80,6 +83,7 @@ void bind_lists(nb::module_& module) {
           "listed",
           [](const NamedLists& named) { return named.listed ? std::optional(view_of(*named.listed)) : std::nullopt; },
           [](NamedLists& named, const Input<std::int32_t>& rows) { named.listed = copy_of(rows); })
+      .def("offsets", [](const NamedLists& named) { return hand_over(offsets_of(named.lists, 0, named.lists.size())); })
       .def("flatten", flatten)
       .def("save_as_neighbors", save<write_neighbors>)
       .def("save_as_recommendations", save<write_recommendations>);

@@ -79,17 +79,23 @@ void bind_device(nb::module_& module) {
   module.def("device_similarity", device_similarity, nb::keep_alive<0, 8>());
 }
 
+// In the order of the struct's members.
+using TotalsTuple = std::tuple<std::int64_t, std::int64_t, std::int64_t, bool, double>;
+
+// The totals, then each item's count, rating sum and norm.
+auto count_matrix(const BorrowedMatrix& matrix, const Setting& setting, const std::optional<TotalsTuple>& given,
+                  Call& call) {
+  const auto whole = std::make_from_tuple<Totals>(given.value_or(TotalsTuple()));
+  Statistics counted = call.run(
+      [&](const Execution& how) { return statistics(matrix.view, setting.params(), how, given ? &whole : nullptr); });
+  const auto [users, items, longest_history, negative_ratings, total] = counted.totals;
+  return std::tuple(TotalsTuple(users, items, longest_history, negative_ratings, total),
+                    hand_over(std::move(counted.counts)), hand_over(std::move(counted.rating_sums)),
+                    hand_over(std::move(counted.norms)));
+}
+
 void bind_shards(nb::module_& module) {
-  nb::class_<Totals>(module, "Totals")
-      .def("__init__", [](Totals* place, std::int64_t users, std::int64_t items, std::int64_t longest_history,
-                          bool negative_ratings, double total) {
-        new (place) Totals{users, items, longest_history, negative_ratings, total};
-      });
-  module.def("item_sums", [](const BorrowedMatrix& matrix, const Setting& setting, const Totals& whole, Call& call) {
-    Statistics counted =
-        call.run([&](const Execution& how) { return statistics(matrix.view, setting.params(), how, &whole); });
-    return std::pair(hand_over(std::move(counted.rating_sums)), hand_over(std::move(counted.norms)));
-  });
+  module.def("statistics", count_matrix);
   module.def("rating_total", [](const Input<double>& sums) { return rating_total(span_of(sums)); });
   module.def("assign_shards", [](const Input<std::int64_t>& products, const Input<std::int64_t>& counts,
                                  const Setting& setting, std::int32_t shards) {
@@ -110,9 +116,10 @@ void bind_similarity(nb::module_& module) {
       .def("only", [](Setting& setting, const Input<std::int32_t>& columns) { setting.only_items = copy_of(columns); })
       .def("allow",
            [](Setting& setting, const Input<std::int32_t>& columns) { setting.allowed_neighbors = copy_of(columns); })
-      .def("supply", [](Setting& setting, const Totals& totals, const Input<std::int64_t>& counts,
+      .def("supply", [](Setting& setting, const TotalsTuple& totals, const Input<std::int64_t>& counts,
                         const Input<double>& rating_sums, const Input<double>& norms) {
-        setting.statistics = {totals, copy_of(counts), copy_of(rating_sums), copy_of(norms)};
+        setting.statistics = {std::make_from_tuple<Totals>(totals), copy_of(counts), copy_of(rating_sums),
+                              copy_of(norms)};
       });
   module.def("log_similarity", [](const Log& log, const Setting& setting, Call& call) {
     return call.run([&](const Execution& how) { return similarity(log, setting.params(), how); });

@@ -68,3 +68,12 @@ def written(command, tmp_path):
         return (tmp_path / name).read_bytes()
 
     return write
+
+
+@pytest.fixture(scope="session")
+def spark():
+    pytest.importorskip("pyspark")
+    from local_cluster import local_cluster
+
+    with local_cluster() as session:
+        yield session

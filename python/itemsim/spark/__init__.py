@@ -1,0 +1,149 @@
+"""Neighbours of a log that is too large for one machine. Needs `pip install itemsim[spark]`.
+
+Spark groups the log into blocks of whole histories and sends each history to the shards that own one of
+its items. A task then computes one shard's lists with the native engine. The driver sees only a few
+numbers for each item.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import Any, Unpack
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from pyspark import StorageLevel
+from pyspark.errors import PythonException
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as sql
+
+from itemsim import _core, _errors
+from itemsim._call import Call
+from itemsim._errors import OptionError
+from itemsim._ids import columns_of
+from itemsim._options import SparkOptions
+from itemsim._tables import find_columns
+from itemsim.spark import _tasks
+from itemsim.spark._plan import Catalog, Planner
+
+__all__ = ["similarity"]
+
+# A block is one cell of a Spark row, which must stay small beside an executor's heap.
+_BLOCK_ROWS = 2_000_000
+_BYTES_A_BLOCK_ROW = 200
+
+
+def similarity(
+    frame: DataFrame, *, shards: int | None = None, memory: int = 2 << 30, **options: Unpack[SparkOptions]
+) -> DataFrame:
+    """Computes `item`, `neighbor` and `score`, the same as `itemsim.similarity` does for the same rows.
+
+    `memory` is the bytes that one task may use outside the JVM. Unless it is given, the number of `shards`
+    follows from that. The result is computed at once and cached; `unpersist` it when it is no longer needed.
+    """
+    call = Call(options, SparkOptions)
+    setting = _core.Setting(call.options)
+    for name, value in (("shards", 1 if shards is None else shards), ("memory", memory)):
+        if not isinstance(value, int | np.integer) or value < 1:
+            raise OptionError(f"`{name}` must be a whole number of 1 or more, not {value!r}")
+    context = frame.sparkSession.sparkContext
+    slots = max(context.defaultParallelism // int(context.getConf().get("spark.task.cpus") or 1), 1)
+    sent = {name: call.options[name] for name in call.options.keys() - {"columns", "only_items", "allow_neighbors"}}
+
+    with _typed_errors(), ExitStack() as cleanup:
+
+        def keep(stage: DataFrame) -> DataFrame:
+            cleanup.callback(stage.unpersist)
+            return stage.persist(StorageLevel.DISK_ONLY)
+
+        rows = _known_columns(frame, call)
+        id_type = rows.schema["item"].dataType.simpleString()
+        block_rows = min(max(memory // _BYTES_A_BLOCK_ROW, _BLOCK_ROWS // 100), _BLOCK_ROWS)
+        by_user = rows.repartition(max(-(-rows.count() // block_rows), slots), "user")
+        blocks = keep(by_user.mapInArrow(partial(_tasks.make_block, sent), _tasks.BLOCK_SCHEMA.format(id_type)))
+        catalog = Catalog(_item_counts(blocks), call)
+        wanted, allowed = (_flags(catalog, call, option) for option in ("only_items", "allow_neighbors"))
+
+        def route(owners: NDArray[np.int32], with_histories: bool) -> DataFrame:
+            task = partial(_tasks.route, context.broadcast((catalog.ids, owners)), with_histories)
+            return blocks.where(sql.col("item").isNull()).select("block").mapInArrow(task, _tasks.PIECE_SCHEMA)
+
+        def measure(owners: NDArray[np.int32]) -> pa.Table:
+            return route(owners, False).groupBy("shard").agg(*_sums("users", "entries")).toArrow()
+
+        # The norm of a neighbour, like that of a wanted item, comes from the shard that owns it.
+        planner = Planner(catalog, None if call.is_valued else wanted, setting, call, memory)
+        owners = planner.assign(shards) if shards else planner.fit(slots, measure)
+        pieces = route(owners, True).repartitionById(int(owners.max(initial=0)) + 1, "shard").select("shard", "piece")
+        facts = _tasks.Facts(sent, catalog.typed_ids, owners, wanted, allowed, catalog.totals, catalog.counts)
+        if call.is_valued:
+            pieces = keep(pieces)
+            facts = _with_norms(facts, pieces)
+        schema = f"item {id_type}, neighbor {id_type}, score float"
+        result = pieces.mapInArrow(partial(_tasks.compute, context.broadcast(facts)), schema).persist()
+        try:
+            result.count()
+        except BaseException:
+            result.unpersist()
+            raise
+        return result
+
+
+def _known_columns(frame: DataFrame, call: Call) -> DataFrame:
+    """The rows that have a user and an item, with each column under its role's name."""
+    positions = find_columns(frame.columns, call.options, call.options.get("repeats") == "last")
+    numbered = frame.toDF(*(f"c{at}" for at in range(len(frame.columns))))
+    roles = zip(("user", "item", "rating", "time"), positions, strict=True)
+    rows = numbered.select([sql.col(f"c{at}").alias(role) for role, at in roles if at is not None])
+    for role in ("user", "item"):
+        kind, ids = rows.schema[role].dataType.typeName(), sql.col(role)
+        present = ~sql.isnan(ids) if kind in ("float", "double") else sql.lit(True)
+        rows = rows.where(ids.isNotNull() & (sql.length(ids) > 0 if kind in ("string", "binary") else present))
+    return rows
+
+
+def _sums(*names: str) -> list[Column]:
+    return [sql.sum(name).alias(name) for name in names]
+
+
+def _item_counts(blocks: DataFrame) -> pa.Table:
+    peaks = [sql.max(name).alias(name) for name in ("longest", "negative")]
+    return blocks.groupBy("item").agg(*_sums("users", "products"), *peaks).toArrow()
+
+
+def _flags(catalog: Catalog, call: Call, option: str) -> NDArray[np.bool_] | None:
+    if option not in call.options:
+        return None
+    flags = np.zeros(len(catalog.ids), bool)
+    flags[columns_of(call.options[option], catalog.ids, option)] = True
+    return flags
+
+
+def _with_norms(facts: _tasks.Facts, pieces: DataFrame) -> _tasks.Facts:
+    """Two passes, because a norm may depend on the total of all ratings."""
+
+    def gather(known: _tasks.Facts, statistic: str) -> NDArray[Any]:
+        shared = pieces.sparkSession.sparkContext.broadcast(known)
+        table = pieces.mapInArrow(partial(_tasks.sum_items, shared, statistic), "column int, value double").toArrow()
+        shared.destroy()
+        values = np.zeros(len(facts.counts))
+        values[table["column"].to_numpy()] = table["value"].to_numpy()
+        return values
+
+    rating_sums = gather(facts, "rating_sums")
+    facts = replace(facts, totals=(*facts.totals[:-1], _core.rating_total(rating_sums)))
+    return replace(facts, rating_sums=rating_sums, norms=gather(facts, "norms"))
+
+
+@contextmanager
+def _typed_errors() -> Iterator[None]:
+    """Spark brings only the text of a task's exception to the driver."""
+    try:
+        yield
+    except PythonException as error:
+        if found := re.search(rf"^{re.escape(_errors.__name__)}\.(\w+): (.*)", str(error), re.MULTILINE):
+            raise getattr(_errors, found[1])(found[2]) from error
+        raise

@@ -1,0 +1,180 @@
+"""What runs on the executors. Histories travel as Arrow tables with a row for each user."""
+
+import pickle
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from pyspark import Broadcast, TaskContext
+
+from itemsim import _core
+from itemsim._call import Call
+from itemsim._errors import InputError
+from itemsim._lists import entry_batch, row_numbers, row_pieces
+from itemsim._logs import load_log
+from itemsim._options import SimilarityOptions
+
+Batches = Iterable[pa.RecordBatch]
+
+# A row for each of a block's items, and one without an item that has its totals and the block itself.
+BLOCK_SCHEMA = "item {}, users long, products long, longest long, negative boolean, block binary"
+PIECE_SCHEMA = "shard int, users long, entries long, piece binary"
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What a shard needs besides its histories. The arrays have an element for each item of the log."""
+
+    options: dict[str, Any]
+    ids: pa.Array
+    owners: NDArray[np.int32]
+    wanted: NDArray[np.bool_] | None
+    allowed: NDArray[np.bool_] | None
+    totals: "_core.Totals"
+    counts: NDArray[np.int64]
+    rating_sums: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
+    norms: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
+
+
+def task_options(options: dict[str, Any], context: TaskContext | None) -> dict[str, Any]:
+    """A task uses the cores and the GPU that Spark gave it, and no others."""
+    assert context is not None
+    gpu = context.resources().get("gpu")
+    given = options | {"threads": max(context.cpus(), 1), "progress": False}
+    if gpu is not None and given.get("engine") != "cpu":
+        return given | {"device": int(gpu.addresses[0])}
+    if given.get("engine", "auto") == "auto":
+        return given | {"engine": "cpu", "gpu_memory": None}
+    return given
+
+
+def _start(options: dict[str, Any]) -> tuple[Call, _core.Setting]:
+    call = Call(task_options(options, TaskContext.get()), SimilarityOptions)
+    return call, _core.Setting(call.options)
+
+
+def make_block(options: dict[str, Any], batches: Batches) -> Iterator[pa.RecordBatch]:
+    """Groups the rows of whole users, as one machine would, and counts their items."""
+    batches = list(batches)
+    if not batches:
+        return
+    call, setting = _start(options)
+    log = load_log(pa.Table.from_batches(batches), call, call.is_valued)
+    del batches
+    native = log._native
+    lengths = np.diff(native.offsets)
+    histories = {
+        "items": pa.LargeListArray.from_arrays(native.offsets, native.columns),
+        "rows": native.row_counts if len(native.row_counts) else lengths,
+    }
+    ratings = None
+    if call.is_valued:
+        ratings = native.ratings if len(native.ratings) else np.ones(len(native.columns))
+        histories["ratings"] = pa.LargeListArray.from_arrays(native.offsets, ratings)
+    if "max_item_users" in options:
+        histories["hash"] = native.user_ids.hashes()
+    kept = (lengths >= options.get("min_user_items", 0)) & (lengths <= options.get("max_user_items", np.inf))
+    block = pickle.dumps((native.item_ids, pa.record_batch(histories).filter(kept)))
+
+    matrix = _core.Matrix(native.offsets, native.columns, ratings, len(native.item_ids), call.native)
+    (users, _, longest, negative, _), counts, _, _ = _core.statistics(matrix, setting, None, call.native)
+    products = np.bincount(native.columns, np.repeat(lengths * kept, lengths)).astype(np.int64)
+    whole = {"longest": pa.array([longest]), "negative": pa.array([negative]), "block": pa.array([block])}
+    yield pa.record_batch({"item": pa.nulls(1, log.item_ids.type), "users": [users], "products": [0], **whole})
+    empty = {name: pa.nulls(len(counts), column.type) for name, column in whole.items()}
+    yield pa.record_batch({"item": log.item_ids, "users": counts, "products": products, **empty})
+
+
+def route(
+    catalog: "Broadcast[tuple[_core.Ids, NDArray[np.int32]]]", with_histories: bool, batches: Batches
+) -> Iterator[pa.RecordBatch]:
+    """Cuts from each block the piece that each shard needs, with items numbered as in the whole log."""
+    all_ids, owners = catalog.value
+    for cell in (cell for batch in batches for cell in batch["block"]):
+        ids, histories = pickle.loads(cell.as_buffer())
+        numbers = ids.positions_in(all_ids)
+        if numbers.min() < 0:
+            raise InputError("the frame gave other rows when Spark read it again; checkpoint it first")
+        offsets, columns = histories["items"].offsets.to_numpy(), numbers[histories["items"].values.to_numpy()]
+        histories = histories.set_column(0, "items", pa.LargeListArray.from_arrays(offsets, columns))
+        lengths = np.diff(offsets)
+
+        visits = np.sort(owners[columns].astype(np.int64) << 32 | row_numbers(offsets))
+        visits = visits[(visits >= 0) & (np.diff(visits, prepend=-1) != 0)]
+        shards = visits >> 32
+        for begin, end in pairwise(np.flatnonzero(np.diff(shards, prepend=-1, append=-1))):
+            users = visits[begin:end].astype(np.int32)
+            piece = _serialized(histories.take(users)) if with_histories else b""
+            sizes = {"users": [len(users)], "entries": [int(lengths[users].sum())]}
+            yield pa.record_batch({"shard": pa.array([shards[begin]], pa.int32()), **sizes, "piece": [piece]})
+
+
+def _serialized(histories: pa.RecordBatch) -> bytes:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, histories.schema) as writer:
+        writer.write(histories)
+    return bytes(sink.getvalue())
+
+
+class _Shard:
+    """One shard's histories, as a matrix over only the items that occur in them."""
+
+    def __init__(self, facts: Facts, number: int, histories: pa.RecordBatch) -> None:
+        self.call, self.setting = _start(facts.options)
+        numbers = histories["items"].values.to_numpy()
+        seen = np.zeros(len(facts.counts), bool)
+        seen[numbers] = True
+        self.items = np.flatnonzero(seen).astype(np.int32)
+        self.owned = facts.owners[self.items] == number
+        columns = (np.cumsum(seen, dtype=np.int32) - 1)[numbers]
+        ratings = histories["ratings"].values.to_numpy() if self.call.is_valued else None
+        offsets = histories["items"].offsets.to_numpy()
+        self.matrix = _core.Matrix(offsets, columns, ratings, len(self.items), self.call.native)
+        hashes = histories["hash"].to_numpy() if "max_item_users" in facts.options else np.empty(0, np.uint64)
+        self.matrix.describe_users(histories["rows"].to_numpy(), hashes)
+
+
+def _read_shard(facts: Facts, batches: Batches) -> _Shard | None:
+    """A partition is one shard."""
+    number, pieces = 0, []
+    for batch in batches:
+        for shard, cell in zip(batch["shard"].to_pylist(), batch["piece"], strict=True):
+            number = shard
+            pieces += pa.ipc.open_stream(cell.as_py())
+    if not pieces:
+        return None
+    [histories] = pa.Table.from_batches(pieces).combine_chunks().to_batches()
+    del pieces
+    return _Shard(facts, number, histories)
+
+
+def sum_items(shared: "Broadcast[Facts]", statistic: str, batches: Batches) -> Iterator[pa.RecordBatch]:
+    """The "rating_sums" or "norms" of the shard's own items, whose users are all here."""
+    if shard := _read_shard(shared.value, batches):
+        whole = shared.value.totals if statistic == "norms" else None
+        _, _, rating_sums, norms = _core.statistics(shard.matrix, shard.setting, whole, shard.call.native)
+        values = norms if statistic == "norms" else rating_sums
+        yield pa.record_batch({"column": shard.items[shard.owned], "value": values[shard.owned]})
+
+
+def compute(shared: "Broadcast[Facts]", batches: Batches) -> Iterator[pa.RecordBatch]:
+    facts = shared.value
+    shard = _read_shard(facts, batches)
+    if shard is None:
+        return
+    items, setting, call = shard.items, shard.setting, shard.call
+    wanted = shard.owned if facts.wanted is None else shard.owned & facts.wanted[items]
+    setting.only(np.flatnonzero(wanted).astype(np.int32))
+    if facts.allowed is not None:
+        setting.allow(np.flatnonzero(facts.allowed[items]).astype(np.int32))
+    rating_sums, norms = (values[items] if call.is_valued else values for values in (facts.rating_sums, facts.norms))
+    setting.supply(facts.totals, facts.counts[items], rating_sums, norms)
+    lists = _core.matrix_similarity(shard.matrix, _core.numbered_ids(len(items), call.native), setting, call.native)
+    del shard
+    ids = facts.ids.take(items)
+    for rows in row_pieces(lists):
+        yield entry_batch(lists, ("item", "neighbor"), ids, ids, rows)
