@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from cases import Case
-from processes import Finished, Unavailable, execute
+from processes import Finished, Unavailable, execute, measure
 from workspace import WORKER, Workspace
 
 SECONDS_IN = {"ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0}
@@ -87,7 +87,7 @@ class Bench:
     def _execute(self, *command: object) -> Finished:
         for old in self.workspace.folder.glob("output.*"):
             old.unlink()
-        return execute(command, self.timeout, self.threads)
+        return measure(self.workspace.driver, command, self.timeout, self.threads)
 
     def _best_process(self, *command: object) -> Finished:
         start = time.perf_counter()
@@ -150,12 +150,12 @@ class Bench:
 
 
 def peers_of(case: Case) -> list[str]:
-    measure = case.options.get("measure", "itemcf")
+    name = case.options.get("measure", "itemcf")
     if case.whole:
         return ["pipeline"] if case.task == "similarity" and case.log.form == "csv" else []
-    if measure == "swing":
+    if name == "swing":
         # Both need hours, or users x users memory, on the larger shapes.
         return {"tiny": ["numpy", "librecommender"], "movies-1m": ["numpy"]}.get(case.log.shape, [])
-    if measure == "itemcf":
+    if name == "itemcf":
         return ["similaripy", "sparse_dot_topn", "implicit"]
-    return ["similaripy"] if measure in SIMILARIPY_MEASURES and case.options.get("values", "rating") == "rating" else []
+    return ["similaripy"] if name in SIMILARIPY_MEASURES and case.options.get("values", "rating") == "rating" else []

@@ -1,6 +1,10 @@
 // Times the library's calls for bench/run.py, and hands logs and results to its other contenders.
 // usage: itemsim_bench TASK KEY=VALUE...
 #include <fmt/core.h>
+#include <spawn.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <cmath>
@@ -69,6 +73,10 @@ std::string sample_of(const NamedLists& named) {
   return json + '}';
 }
 
+double seconds_since(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
 // Prints the best of several runs, and what answer_of says of the last one's result.
 template <class Run, class AnswerOf>
 void time_runs(const Settings& settings, Execution execution, const Run& run, const AnswerOf& answer_of) {
@@ -87,7 +95,7 @@ void time_runs(const Settings& settings, Execution execution, const Run& run, co
     execution.observer = &stages;
     const auto start = std::chrono::steady_clock::now();
     const auto result = run(execution);
-    const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    const double seconds = seconds_since(start);
     if (seconds < best_seconds) best = stages;
     best_seconds = std::min(best_seconds, seconds);
     spent += seconds;
@@ -140,6 +148,21 @@ void flatten(const Log& log, const std::string& path) {
   Rows rows{log.user_ids, log.item_ids, {}, log.matrix.columns, log.matrix.ratings};
   for (std::int32_t user = 0; user < log.matrix.users; ++user) rows.users.resize(log.matrix.offsets[user + 1], user);
   write_rows(path, rows);
+}
+
+// Runs a command and writes its seconds and peak memory to `report`. A child of run.py itself would
+// be charged with run.py's own peak.
+int watch(const char* report, char** command) {
+  const auto start = std::chrono::steady_clock::now();
+  pid_t child = 0;
+  int status = 0;
+  rusage usage{};
+  if (posix_spawnp(&child, command[0], nullptr, nullptr, command, environ) != 0 ||
+      wait4(child, &status, 0, &usage) < 0) {
+    throw FileError(fmt::format("cannot run {}", command[0]));
+  }
+  write_text(report, fmt::format("{} {}", seconds_since(start), usage.ru_maxrss * 1024));
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
 void run_task(const std::string& task, const Settings& settings) {
@@ -206,6 +229,7 @@ void run_task(const std::string& task, const Settings& settings) {
 int main(int argc, char** argv) {
   try {
     if (argc < 2) throw itemsim::OptionError("usage: itemsim_bench TASK KEY=VALUE...");
+    if (argc > 3 && std::string_view(argv[1]) == "watch") return itemsim::watch(argv[2], argv + 3);
     itemsim::run_task(argv[1], itemsim::Settings({argv + 2, argv + argc}));
     return 0;
   } catch (const std::exception& error) {

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-import subprocess
+import signal
 import tempfile
-import threading
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 
 
 class Unavailable(Exception):
@@ -27,32 +27,34 @@ NOT_INSTALLED = 3
 class Finished:
     out: str
     err: str
-    seconds: float
-    peak_bytes: int
+    seconds: float = 0
+    peak_bytes: int = 0
 
 
 def execute(command: Sequence[object], timeout: float | None = None, threads: int | None = None) -> Finished:
     limits = {name: str(threads) for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS") if threads}
-    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
-        start = time.perf_counter()
-        process = subprocess.Popen([str(word) for word in command], stdout=out, stderr=err, env=os.environ | limits)
-        timer = threading.Timer(timeout or threading.TIMEOUT_MAX, process.kill)
-        timer.start()
+    words = [str(word) for word in command]
+    with Popen(
+        words, stdin=DEVNULL, stdout=PIPE, stderr=PIPE, text=True, env=os.environ | limits, process_group=0
+    ) as child:
         try:
-            _, status, usage = os.wait4(process.pid, 0)
-            process.returncode = os.waitstatus_to_exitcode(status)
+            out, err = child.communicate(timeout=timeout)
+        except TimeoutExpired:
+            raise Unavailable(f"cut off after {timeout:g} s") from None
         finally:
-            timer.cancel()
-            process.kill()
-        seconds = time.perf_counter() - start
-        out.seek(0)
-        err.seek(0)
-        finished = Finished(out.read(), err.read(), seconds, usage.ru_maxrss * 1024)
-    reason = finished.err.strip().rpartition("\n")[2]
-    if process.returncode < 0 and timeout and seconds >= timeout:
-        raise Unavailable(f"cut off after {timeout:g} s")
-    if process.returncode == NOT_INSTALLED:
+            if child.returncode is None:
+                os.killpg(child.pid, signal.SIGKILL)
+    reason = err.strip().rpartition("\n")[2]
+    if child.returncode == NOT_INSTALLED:
         raise Unavailable(reason)
-    if process.returncode != 0:
-        raise Failed(f"status {process.returncode}: {reason}")
-    return finished
+    if child.returncode != 0:
+        raise Failed(f"status {child.returncode}: {reason}")
+    return Finished(out, err)
+
+
+def measure(driver: Path, command: Sequence[object], timeout: float, threads: int) -> Finished:
+    with tempfile.TemporaryDirectory() as folder:
+        report = Path(folder, "report")
+        finished = execute([driver, "watch", report, *command], timeout, threads)
+        seconds, peak_bytes = report.read_text().split()
+    return Finished(finished.out, finished.err, float(seconds), int(peak_bytes))

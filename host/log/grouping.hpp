@@ -8,6 +8,9 @@
 
 namespace itemsim {
 
+// Short passes over few rows are done before other threads could join, above all on a busy machine.
+inline int threads_for_rows(std::int64_t rows, int threads) { return rows < (1 << 17) ? 1 : threads; }
+
 // Throws InputError unless the columns have one length, indices name ids, and ratings are finite.
 // Returns whether the rows are in the order of their users.
 bool check_rows(const Rows& rows, int threads);

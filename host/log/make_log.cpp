@@ -91,7 +91,7 @@ void merge_repeats(Rows& rows, const Array<std::int64_t>& starts, Repeats repeat
 }  // namespace
 
 Log make_log(Rows rows, Repeats repeats, const Execution& execution) {
-  const int threads = thread_count(execution);
+  const int threads = threads_for_rows(rows.size(), thread_count(execution));
   Stage stage(execution, "group", 2);
   if (repeats == Repeats::sum || rows.ratings.empty()) rows.times = Array<double>();
   Array<std::int64_t> starts = group_by_user(rows, threads);

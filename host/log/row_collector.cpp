@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "log/grouping.hpp"
 #include "log/id_index.hpp"
 #include "support/parallel.hpp"
 
@@ -103,7 +104,8 @@ std::shared_ptr<const Ids> RowCollector::finish_ids(int column, Array<std::int32
     std::transform(run.codes[column], run.codes[column] + run.size, &indices[start],
                    [&](IdCode code) { return index[code]; });
   });
-  parallel_tasks(threads_, threads_, [&](std::int64_t at, int /*worker*/) { writers_[at]->ids_[column].codes = {}; });
+  parallel_tasks(std::ssize(writers_), threads_,
+                 [&](std::int64_t at, int /*worker*/) { writers_[at]->ids_[column].codes = {}; });
   return index.ids;
 }
 
@@ -117,7 +119,7 @@ Array<double> RowCollector::gather(double* RowWriter::Run::*values, Arena<double
       std::copy_n(run.*values, run.size, &all[start]);
     }
   });
-  parallel_tasks(threads_, threads_, [&](std::int64_t at, int /*worker*/) { (*writers_[at]).*arena = {}; });
+  parallel_tasks(std::ssize(writers_), threads_, [&](std::int64_t at, int /*worker*/) { (*writers_[at]).*arena = {}; });
   return all;
 }
 
@@ -125,6 +127,7 @@ Rows RowCollector::finish(bool month_first) {
   for (const auto& writer : writers_) runs_.insert(runs_.end(), writer->runs_.begin(), writer->runs_.end());
   std::ranges::stable_sort(runs_, {}, &RowWriter::Run::order);
   for (const auto& run : runs_) starts_.push_back(starts_.back() + static_cast<std::int64_t>(run.size));
+  threads_ = threads_for_rows(starts_.back(), threads_);
   if (month_first) {
     for_each_run([](const RowWriter::Run& run, std::int64_t /*start*/) {
       if (run.day_shifts == nullptr) return;

@@ -28,7 +28,7 @@ TEST(Interning, IdsComeOutDistinctAndInIdOrder) {
     std::vector<TextRow> texts;
     std::set<std::string, decltype(&id_before)> users(id_before);
     Lines lines;
-    for (int row = 0; row < 60'000; ++row) {
+    for (int row = 0; row < 140'000; ++row) {
       texts.push_back({spell(random() % 40'000), spell(random() % 100)});
       users.insert(texts.back().user);
       lines.push_back(fmt::format("{}|{}|1", texts.back().user, texts.back().item));
