@@ -26,6 +26,20 @@ Array<std::int32_t> longest_first(std::span<const std::int64_t> offsets, int thr
   return order;
 }
 
+Array<std::int32_t> alike_together(const MatrixView& histories, std::span<const std::int32_t> users, int threads) {
+  const Array<std::int64_t> offsets = column_offsets(histories, threads);
+  Array<std::int32_t> favourites(users.size());
+  parallel_for(std::ssize(users), threads, [&](std::int64_t at) {
+    favourites[at] = std::ranges::max(histories.items_of(users[at]), {},
+                                      [&](std::int32_t item) { return offsets[item + 1] - offsets[item]; });
+  });
+  Array<std::int32_t> order(users.size());
+  Grouping(favourites, histories.items, threads).scatter([&](std::int64_t /*first*/) {
+    return [&](std::int64_t at, std::int64_t to) { order[to] = users[at]; };
+  });
+  return order;
+}
+
 PopularFill::PopularFill(const MatrixView& matrix, std::span<const std::int32_t> excluded, int threads)
     : order_(longest_first(column_offsets(matrix, threads), threads)),
       excluded_(matrix.items),

@@ -16,6 +16,10 @@ Array<std::int64_t> column_offsets(const MatrixView& matrix, int threads);
 // The segments of a CSR that are not empty: longest first, equal ones in order.
 Array<std::int32_t> longest_first(std::span<const std::int64_t> offsets, int threads);
 
+// `users`, who all have a history, by their most popular item. In that order the lists that one user
+// reads are often in the cache from the user before, which pays when lists are long.
+Array<std::int32_t> alike_together(const MatrixView& histories, std::span<const std::int32_t> users, int threads);
+
 // Completes short lists with the items that have the most users.
 class PopularFill {
  public:

@@ -78,7 +78,7 @@ std::vector<SimilarityParams> settings_of(Measure measure, const TuneParams& par
 }
 
 std::vector<Computation> computations_of(const TuneParams& params) {
-  std::vector<std::int64_t> ks = chosen(params.ks, {10, 20, 50, 100, 200, 500, 1000});
+  std::vector<std::int64_t> ks = chosen(params.ks, {5, 10, 20, 30, 50, 100, 200, 300, 500, 1000});
   std::ranges::sort(ks);
   std::vector<Computation> computations;
   for (const Measure measure : measures_of(params)) {

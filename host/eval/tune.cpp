@@ -49,12 +49,13 @@ class SearchObserver : public Observer {
 
 // `neighbors_of(params, execution)` computes the lists of `train`.
 template <class NeighborsOf>
-Tuning search(const MatrixView& train, const eval::HeldOut& held_out, const TuneParams& params,
-              const Execution& execution, const NeighborsOf& neighbors_of) {
+Tuning search(const MatrixView& train, eval::HeldOut held_out, const TuneParams& params, const Execution& execution,
+              const NeighborsOf& neighbors_of) {
   const auto [computations, scorings, histories] = eval::search_space(params, !train.ratings.empty());
   SearchObserver observer(execution, computations.size() * (1 + scorings.size() * histories.size()));
   Execution inner = execution;
   if (execution.observer != nullptr) inner.observer = &observer;
+  held_out.warm_users = eval::alike_together(train, held_out.warm_users, thread_count(execution));
   const std::array cutoffs{params.at};
   const auto evaluate_steps = [&](std::span<const Lists> steps, History history, eval::PopularFill* fill) {
     return eval::evaluate_product(eval::product_of(train, steps, params.at, history, {}, inner), held_out, cutoffs,
@@ -90,18 +91,18 @@ Tuning tune(const MatrixView& train, const MatrixView& validation, const TunePar
   validate(params, execution.engine);
   eval::check_input(train, execution);
   eval::check_input(validation, execution);
-  const eval::HeldOut held_out(train, validation, thread_count(execution));
-  return search(train, held_out, params, execution, [&](const SimilarityParams& setting, const Execution& inner) {
-    return similarity(train, setting, inner);
-  });
+  eval::HeldOut held_out(train, validation, thread_count(execution));
+  return search(
+      train, std::move(held_out), params, execution,
+      [&](const SimilarityParams& setting, const Execution& inner) { return similarity(train, setting, inner); });
 }
 
 Tuning tune(const Log& train, const Log& validation, const TuneParams& params, const Execution& execution) {
   validate(params, execution.engine);
   eval::require_related(train, validation);
-  const eval::HeldOut held_out(train, validation, *train.item_ids, thread_count(execution));
+  eval::HeldOut held_out(train, validation, *train.item_ids, thread_count(execution));
   return search(
-      train.matrix.view(), held_out, params, execution,
+      train.matrix.view(), std::move(held_out), params, execution,
       [&](const SimilarityParams& setting, const Execution& inner) { return similarity(train, setting, inner).lists; });
 }
 
