@@ -5,6 +5,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 from unittest import mock
 
 import psutil
@@ -20,7 +21,7 @@ def local_cluster(executor_megabytes: int = 1024) -> Iterator[SparkSession]:
             "SPARK_LOCAL_DIRS": folder,
             "PYSPARK_PYTHON": sys.executable,
         }
-        settings = {
+        settings: dict[str, Any] = {
             "spark.master": f"local-cluster[2,1,{executor_megabytes}]",
             "spark.executor.memory": f"{executor_megabytes}m",
             "spark.scheduler.minRegisteredResourcesRatio": "1",

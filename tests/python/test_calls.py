@@ -147,7 +147,7 @@ def test_the_bar_is_drawn_and_erased(frame, capsys, monkeypatch):
     monkeypatch.setattr("itemsim._progress._QUIET_SECONDS", 0)
     itemsim.similarity(frame)
     assert capsys.readouterr().err == ""
-    itemsim.similarity(frame, progress=True)
+    itemsim.similarity(frame, progress=True, threads=1)
     *bars, blank, end = capsys.readouterr().err.split("\r")
     assert any(bar.startswith("read [") for bar in bars)
     assert (blank.strip(), end) == ("", "")

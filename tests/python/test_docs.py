@@ -1,0 +1,40 @@
+"""The manual's examples run as they are printed, one after the other."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+import itemsim
+
+DOCS = Path(__file__).parents[2] / "docs"
+GPU_MARK = "# needs a GPU"
+
+
+@pytest.fixture(autouse=True)
+def folder_with_a_log(log_path, tmp_path, monkeypatch):
+    shutil.copy(log_path, tmp_path / "ratings.csv")
+    monkeypatch.chdir(tmp_path)
+
+
+def run_examples(page, names, gpu=False):
+    examples = re.findall(r"^```python\n(.*?)^```", (DOCS / page).read_text(), re.DOTALL | re.MULTILINE)
+    assert examples
+    for number, example in enumerate(examples, 1):
+        if gpu or GPU_MARK not in example:
+            exec(compile(example, f"{page}, example {number}", "exec"), names)
+
+
+def test_python():
+    run_examples("python.md", {})
+
+
+@pytest.mark.skipif(bool(itemsim.gpu_obstacle()), reason="no GPU")
+def test_python_with_a_gpu():
+    pytest.importorskip("cupy")
+    run_examples("python.md", {}, gpu=True)
+
+
+def test_spark(spark, tmp_path):
+    run_examples("spark.md", {"spark": spark, "folder": str(tmp_path)})
