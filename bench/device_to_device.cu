@@ -59,8 +59,6 @@ Setting parse(const std::string& text) {
       setting.params.max_item_users = std::stoll(word.substr(4));
     else if (std::ranges::count(itemsim::kNames<itemsim::Values>, word) > 0)
       setting.params.values = itemsim::from_name<itemsim::Values>(word);
-    else if (word.find('=') != std::string::npos)
-      setenv(word.substr(0, word.find('=')).c_str(), word.substr(word.find('=') + 1).c_str(), 1);  // TUNING
     else
       setting.params.measure = itemsim::from_name<itemsim::Measure>(word);
   }

@@ -15,7 +15,8 @@ struct SelectorState {
   std::uint32_t histogram[kBins];
   std::uint64_t per_warp[2][kWarp];
   Key least;
-  std::uint32_t count;  // may run past the capacity
+  std::uint32_t count;   // may run past the capacity
+  std::uint32_t scored;  // the keys from here on are candidates
   std::uint32_t bin;
   std::uint32_t above_bin;
   std::uint32_t in_bin;
@@ -45,38 +46,47 @@ struct SelectingGrid {
 // Finishes the lists that a selector without shared keys left as unsorted keys.
 void sort_lists(DeviceBackend& backend, const ListOutput& output);
 
+// key_of(column, sum) scores a candidate.
+template <class KeyOf>
 class BlockSelector {
  public:
   // The state and then the keys stand at the start of shared memory.
-  __device__ explicit BlockSelector(const Selection& selection)
-      : selection_(selection), state_(*reinterpret_cast<SelectorState*>(shared_memory())) {}
+  __device__ BlockSelector(const Selection& selection, KeyOf key_of)
+      : key_of_(key_of), selection_(selection), state_(*reinterpret_cast<SelectorState*>(shared_memory())) {}
 
   // For one thread, between two barriers.
   __device__ void start(Key least) {
-    state_.count = 0;
+    state_.count = state_.scored = 0;
     state_.least = least;
   }
 
   [[nodiscard]] __device__ Key least() const { return state_.least; }
 
-  // False if the keys are full.
-  __device__ bool try_add(Key key) {
+  // False if there is no room. Candidates wait to be scored together, since a warp would otherwise
+  // wait for each one's loads.
+  __device__ bool try_add(std::int32_t column, float sum) {
     const std::uint32_t at = atomicAdd(&state_.count, 1U);
     if (at >= selection_.plan.capacity) return false;
-    keys()[at] = key;
+    keys()[at] = Key{bits_as<std::uint32_t>(sum)} << 32 | static_cast<std::uint32_t>(column);
     return true;
   }
 
   // Calls offer(least), which returns whether this thread has offered all it has, until all have.
   template <class Offer>
   __device__ void harvest(Offer offer) {
-    while (__syncthreads_or(!offer(state_.least)) != 0) narrow(selection_.plan.capacity);
+    while (__syncthreads_or(!offer(state_.least)) != 0) tighten();
   }
 
-  // Raises `least` as far as is cheap. Comes after a barrier, and ends with one.
+  // Scores the candidates, leaves at most `most` keys and returns their number. Comes after a
+  // barrier, and ends with one.
   __device__ std::uint32_t tighten() {
-    const std::uint32_t count = state_.count;
-    if (count > selection_.plan.most) return narrow(count);
+    const std::uint32_t scored = state_.scored;
+    const Key least = state_.least;
+    keep(scored, lesser(state_.count, selection_.plan.capacity), least,
+         [&](Key candidate) { return key_of_(static_cast<std::int32_t>(candidate), score_of(candidate)); });
+    std::uint32_t count = state_.count;
+    if (count > selection_.plan.most) count = narrow(count);
+    if (threadIdx.x == 0) state_.scored = count;
     __syncthreads();
     return count;
   }
@@ -87,6 +97,7 @@ class BlockSelector {
     const Key* all = keys();
     Entry* list = selection_.output.list_of(item);
     if (threadIdx.x == 0) selection_.output.lengths[item] = static_cast<std::int32_t>(lesser(count, k));
+#pragma unroll 1
     for (std::uint32_t at = threadIdx.x; at < count; at += blockDim.x) {
       if (!selection_.plan.in_shared) {
         reinterpret_cast<Key*>(list)[at] = all[at];
@@ -117,6 +128,7 @@ class BlockSelector {
   __device__ KeyRange snap(KeyRange range, std::uint32_t count) {
     Key high = 0;
     Key not_low = 0;
+#pragma unroll 1
     for (std::uint32_t at = threadIdx.x; at < count; at += blockDim.x) {
       const Key key = keys()[at];
       if (key < range.low || key > range.high) continue;
@@ -129,12 +141,11 @@ class BlockSelector {
       state_.per_warp[0][warp_index()] = high;
       state_.per_warp[1][warp_index()] = not_low;
     }
+#pragma unroll 1
     for (std::uint32_t bin = threadIdx.x; bin < kBins; bin += blockDim.x) state_.histogram[bin] = 0;
     __syncthreads();
-    for (int warp = 0; warp < warp_count(); ++warp) {
-      high = greater(high, state_.per_warp[0][warp]);
-      not_low = greater(not_low, state_.per_warp[1][warp]);
-    }
+    high = warp_fold(state_.per_warp[0][lane_index() & (warp_count() - 1)], Max(), warp_count());
+    not_low = warp_fold(state_.per_warp[1][lane_index() & (warp_count() - 1)], Max(), warp_count());
     return {~not_low, high};
   }
 
@@ -161,30 +172,42 @@ class BlockSelector {
     while (kept > selection_.plan.most) {
       range = snap(range, count);
       const int shift = greater(56 - __clzll(static_cast<std::int64_t>(range.high - range.low)), 0);
+#pragma unroll 1
       for (std::uint32_t at = threadIdx.x; at < count; at += blockDim.x) {
         const Key key = keys()[at];
         if (key >= range.low && key <= range.high) atomicAdd(&state_.histogram[(key - range.low) >> shift], 1U);
       }
       __syncthreads();
       if (warp_index() == 0) find_bin(selection_.plan.k - above);
-      if (threadIdx.x == 0) state_.count = 0;
       __syncthreads();
       range.low += Key{state_.bin} << shift;
       range.high = lesser(range.high, range.low + (Key{1} << shift) - 1);
       above += state_.above_bin;
       kept = above + state_.in_bin;
     }
-    // Move the rest to the front; each round writes only where all have read.
     if (threadIdx.x == 0) state_.least = range.low;
-    for (std::uint32_t base = 0; base < count; base += blockDim.x) {
-      const Key key = base + threadIdx.x < count ? keys()[base + threadIdx.x] : 0;
-      __syncthreads();
-      if (key >= range.low) keys()[atomicAdd(&state_.count, 1U)] = key;
-    }
-    __syncthreads();
+    keep(0, count, range.low, [](Key key) { return key; });
     return kept;
   }
 
+  // Replaces [begin, end) with those of its keys that reach `least`. Each round writes only where all
+  // have read.
+  template <class KeyAt>
+  __device__ void keep(std::uint32_t begin, std::uint32_t end, Key least, KeyAt key_at) {
+    __syncthreads();
+    if (threadIdx.x == 0) state_.count = begin;
+#pragma unroll 1
+    for (std::uint32_t at = begin + threadIdx.x; at - threadIdx.x < end; at += 2 * blockDim.x) {
+      const Key first = at < end ? key_at(keys()[at]) : 0;
+      const Key second = at + blockDim.x < end ? key_at(keys()[at + blockDim.x]) : 0;
+      __syncthreads();
+      if (first >= least) keys()[atomicAdd(&state_.count, 1U)] = first;
+      if (second >= least) keys()[atomicAdd(&state_.count, 1U)] = second;
+    }
+    __syncthreads();
+  }
+
+  KeyOf key_of_;
   const Selection& selection_;
   SelectorState& state_;
 };

@@ -35,7 +35,7 @@ template <class K, class V>
 void DeviceBackend::sort_pairs(Vector<K>& keys, Vector<V>& values, int bits) {
   if (keys.empty() || bits == 0) return;
   Vector<K> other_keys(workspace_, keys.size());
-  Vector<V> other_values(workspace_, keys.size());
+  Vector<V> other_values(workspace_, values.size());
   cub::DoubleBuffer<K> key_buffers(keys.data(), other_keys.data());
   cub::DoubleBuffer<V> value_buffers(values.data(), other_values.data());
   with_scratch(*this, "a sort on the GPU", [&](void* scratch, std::size_t& bytes) {

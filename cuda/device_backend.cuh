@@ -165,7 +165,8 @@ class DeviceBackend {
 
   // Turns values into running sums.
   void add_up(Vector<std::int64_t>& values);
-  // Stable, by the low `bits` of the keys. Defined for the types that the engines use.
+  // Stable, by the low `bits` of the keys. The values may have padding. Defined for the types that
+  // the engines use.
   template <class K, class V>
   void sort_pairs(Vector<K>& keys, Vector<V>& values, int bits);
   // Sorts the keys from begins[s] to ends[s], for each segment s, the largest first.

@@ -13,6 +13,7 @@ struct Layout {
   DeviceVector<std::int32_t> columns;
   DeviceVector<std::uint16_t> short_columns;  // instead of `columns`, where they are enough
   DeviceVector<double> values;
+  DeviceVector<std::uint16_t> band_starts;
   DeviceVector<std::int64_t> entries_before_band;
 };
 
@@ -22,11 +23,12 @@ Layout lay_out(DeviceBackend& backend, const Model& model, const ColumnOrder<Dev
   const Csr<DeviceBackend> by_item = model.kept.by_item.view();
   const std::int32_t items = by_item.rows.count;
   const std::int64_t entries = by_item.rows.entries;
+  const std::int64_t padded = entries + kPiece;
   const Column* columns = order.columns.data();
   const auto offsets = backend.offsets_of(
       items, [=] ITEMSIM_SHARED(std::int64_t column) { return by_item.rows.length(columns[column].item); });
   const std::int64_t* starts = offsets.data();
-  Layout layout{.columns = backend.make<std::int32_t>(entries)};
+  Layout layout{.columns = backend.make<std::int32_t>(padded)};
   auto users = backend.make<std::uint32_t>(entries);
   backend.each_entry(
       {starts, items, entries},
@@ -37,10 +39,22 @@ Layout lay_out(DeviceBackend& backend, const Model& model, const ColumnOrder<Dev
   backend.sort_pairs(users, layout.columns, std::bit_width(static_cast<std::uint32_t>(by_user.rows.count)));
 
   const std::int32_t* sorted = layout.columns.data();
+  // Short histories are searched quickly, and a table for them would be larger than they are.
+  const std::int64_t edges = band_count(items) + 1;
+  if (by_user.rows.count * edges < 4 * entries) {
+    layout.band_starts =
+        tabulate<std::uint16_t>(backend, by_user.rows.count * edges, [=] ITEMSIM_SHARED(std::int64_t at) {
+          const std::int64_t user = at / edges;
+          const auto length = static_cast<std::uint32_t>(by_user.rows.length(user));
+          return static_cast<std::uint16_t>(first_at_least(sorted + by_user.rows.offsets[user], 0U,
+                                                           length < 2 ? 0 : length, band_start(at - user * edges)));
+        });
+  }
   if (model.is_valued()) {
     const Valuer valuer = model.values.valuer;
     const std::uint32_t* user_at = users.data();
-    layout.values = tabulate<double>(backend, entries, [=] ITEMSIM_SHARED(std::int64_t at) {
+    layout.values = tabulate<double>(backend, padded, [=] ITEMSIM_SHARED(std::int64_t at) {
+      if (at >= entries) return 0.0;
       const std::int64_t user = user_at[at];
       const std::int32_t item = columns[sorted[at]].item;
       return valuer(user, item,
@@ -48,8 +62,9 @@ Layout lay_out(DeviceBackend& backend, const Model& model, const ColumnOrder<Dev
                                                  by_user.rows.offsets[user + 1], item)));
     });
   } else if (items <= 1 << 16) {
-    layout.short_columns = tabulate<std::uint16_t>(
-        backend, entries, [=] ITEMSIM_SHARED(std::int64_t at) { return static_cast<std::uint16_t>(sorted[at]); });
+    layout.short_columns = tabulate<std::uint16_t>(backend, padded, [=] ITEMSIM_SHARED(std::int64_t at) {
+      return static_cast<std::uint16_t>(at < entries ? sorted[at] : 0);
+    });
     layout.columns = {};
   }
   const std::uint32_t* weights = model.whole_weights.data();
@@ -104,7 +119,8 @@ class FusedEngine : public DeviceEngine {
         model_(prepare_product(backend, matrix, params)),
         order_(order_columns(backend, model_)),
         layout_(lay_out(backend, model_, order_)),
-        plans_(plan_fused(backend.limits(), params.k, matrix.csr.columns)) {}
+        plans_(plan_fused(backend.limits(), params.k, matrix.csr.columns)),
+        is_symmetric_(!model_.is_valued() && !params.only_items) {}
 
   [[nodiscard]] const std::uint64_t* products() const override { return model_.products.data(); }
   [[nodiscard]] bool needs_room() const override { return !plans_[0].selection.in_shared; }
@@ -123,24 +139,45 @@ class FusedEngine : public DeviceEngine {
  private:
   template <class Index, bool kValued>
   void run(const Index* history_columns, const ListOutput& output) {
+    const auto items = static_cast<std::int32_t>(order_.columns.size());
+    const auto bands = static_cast<int>(order_.bands.size());
     const Queue queue = queue_rows(backend_, products(), output, plans_);
-    const auto taken = backend_.zeros<std::uint32_t>(std::ssize(plans_));
-    for (std::size_t at = 0; at < plans_.size(); ++at) {
-      const SelectingGrid blocks(backend_, plans_[at], output.last - output.first);
-      const FusedJob<Index> job{.rows = model_.rows(),
-                                .runs = layout_.runs.data(),
-                                .history_columns = history_columns,
-                                .history_values = layout_.values.data(),
-                                .columns = order_.columns.data(),
-                                .bands = order_.bands.data(),
-                                .entries_before_band = layout_.entries_before_band.data(),
-                                .band_count = static_cast<int>(order_.bands.size()),
-                                .queue = queue.items.data(),
-                                .queue_edges = queue.edges.data() + at,
-                                .taken = taken.data() + at,
-                                .words = plans_[at].words,
-                                .selection = {plans_[at].selection, blocks.keys.data(), output}};
-      launch(backend_.workspace(), fused_kernel<Index, kValued>, blocks.grid, job);
+    const auto taken = backend_.zeros<std::uint32_t>(std::ssize(plans_) + 1);
+    const bool has_corner = is_symmetric_ && output.last - output.first == items;
+    const std::int32_t size =
+        has_corner ? plan_corner(items, model_.rows().by_item.rows.entries, backend_.workspace().available()) : 0;
+    const auto stride = static_cast<std::int32_t>(divide_up(size, kMirrorTile) * kMirrorTile);
+    const auto corner = backend_.make<float>(std::int64_t{stride} * size);
+    const auto job_for = [&](std::size_t turn, const BlockPlan& plan, Key* global_keys) {
+      return FusedJob{.rows = model_.rows(),
+                      .runs = layout_.runs.data(),
+                      .history_columns = history_columns,
+                      .history_values = layout_.values.data(),
+                      .band_starts = layout_.band_starts.data(),
+                      .columns = order_.columns.data(),
+                      .ranks = order_.ranks.data(),
+                      .bands = order_.bands.data(),
+                      .entries_before_band = layout_.entries_before_band.data(),
+                      .band_count = bands,
+                      .corner = {corner.data(), size, stride},
+                      .queue = queue.items.data(),
+                      .queue_edges = queue.edges.data() + turn,
+                      .taken = taken.data() + turn,
+                      .words = plan.words,
+                      .shared = {plan, bands},
+                      .selection = {plan.selection, global_keys, output}};
+    };
+    if (size > 0) {
+      const BlockPlan plan = plan_triangle(backend_.limits(), items);
+      const FusedJob job = job_for(plans_.size(), plan, nullptr);
+      launch(backend_.workspace(), triangle_kernel<Index>, {plan.blocks, plan.threads, plan.shared_bytes}, job);
+      const std::int64_t tiles = stride / kMirrorTile;
+      launch(backend_.workspace(), mirror_kernel, {tiles * tiles, kPlainThreads, kMirrorBytes}, job.corner);
+    }
+    for (std::size_t turn = 0; turn < plans_.size(); ++turn) {
+      const SelectingGrid blocks(backend_, plans_[turn], output.last - output.first);
+      launch(backend_.workspace(), fused_kernel<Index, kValued>, blocks.grid,
+             job_for(turn, plans_[turn], blocks.keys.data()));
     }
   }
 
@@ -149,6 +186,7 @@ class FusedEngine : public DeviceEngine {
   ColumnOrder<DeviceBackend> order_;
   Layout layout_;
   std::vector<BlockPlan> plans_;
+  bool is_symmetric_;
 };
 
 }  // namespace

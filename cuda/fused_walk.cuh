@@ -1,72 +1,65 @@
-// Visits the entries, within a range of columns, of all the users of a block's row.
+// Adds the entries that the users of a block's row have in its span.
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "fused_block.cuh"
 
 namespace itemsim::gpu {
 
-#ifndef UNROLL
-#define UNROLL 8
-#endif
-inline constexpr int kLoadsInFlight = UNROLL;  // of each lane
-inline constexpr std::uint32_t kShortRun = 3;  // entries that a thread visits by itself
-
-struct ColumnSpan {
-  std::int32_t begin;
-  std::int32_t end;
-};
-
+// Index is the type of a column: 16 bits halve the traffic where they are enough.
 template <class Index, bool kValued>
 class Walk {
  public:
-  __device__ Walk(const FusedJob<Index>& job, FusedShared shared) : job_(job), shared_(shared) {}
+  __device__ explicit Walk(const FusedJob& job) : job_(job), state_(fused_state()) {}
 
-  // Calls visit(column, term). Returns false, part of the way through, rather than visit more than
-  // `limit` entries. Ends with a barrier.
-  template <class Visit>
-  __device__ bool run(ColumnSpan span, std::uint32_t limit, Visit visit) const {
-    FusedState& state = FusedShared::state();
-    for (std::int64_t base = 0; base < state.users; base += blockDim.x) {
+  // Returns false, part of the way through, if a table might fill up. Ends with a barrier.
+  __device__ bool run() const {
+    std::uint32_t room = state_.span.slots * 7 / 8;
+    for (std::int64_t base = 0; base < state_.users; base += blockDim.x) {
       // Each thread finds one user's entries in the span.
-      const Part part =
-          base + threadIdx.x < state.users ? part_of(state.first_user + base + threadIdx.x, span) : Part{};
-      const bool is_long = part.length > kShortRun;
+      const auto staged = static_cast<std::uint32_t>(lesser<std::int64_t>(state_.users - base, blockDim.x));
+      const Part part = threadIdx.x < staged ? part_of(state_.first_user + base + threadIdx.x) : Part{};
       const std::uint32_t length = lesser(part.length, kLongestPart);
-      const Scanned scanned = block_scan(is_long ? std::uint64_t{length} << 32 | 1 : length << 16, state.scan);
-      const auto long_entries = static_cast<std::uint32_t>(scanned.total >> 32);
-      const std::uint32_t entries = long_entries + (static_cast<std::uint32_t>(scanned.total) >> 16);
-      if (entries > limit) {
-        __syncthreads();
-        return false;
-      }
-      if (limit != kNoLimit) limit -= entries;
-
-      // The long parts are laid end to end, and the warps share them evenly.
-      if (is_long) {
-        const auto through = static_cast<std::uint32_t>(scanned.through >> 32);
-        const std::uint32_t place = (scanned.through & 0xffff) - 1;
-        shared_.origins()[place] = part.begin - (through - length);
-        shared_.weights()[place] = part.weight;
-        shared_.through()[place] = through;
-      } else {
-        for (std::int64_t at = part.begin; at < part.begin + length; ++at)
-          visit(job_.history_columns[at], term(part.weight, at));
-      }
+      const auto lead = static_cast<std::uint32_t>(part.begin) % kPiece;
+      const std::uint32_t own_pieces = length == 0 ? 0 : (lead + length + kPiece - 1) / kPiece;
+      const Scanned scanned = block_scan(std::uint64_t{length} << 32 | own_pieces, state_.scan);
+      const std::uint32_t first_piece = static_cast<std::uint32_t>(scanned.through) - own_pieces;
+      shared_at<StagedUser>(job_.shared.users + 16 * threadIdx.x) = {part.begin / kPiece - first_piece,
+                                                                     first_piece * kPiece + lead, length};
+      shared_at<Term>(job_.shared.weights + sizeof(Term) * threadIdx.x) = part.weight;
+      shared_at(job_.shared.through + 4 * threadIdx.x) = first_piece + own_pieces;
       __syncthreads();
-      visit_staged(scanned.total & 0xffff, long_entries, visit);
+
+      // Their pieces are laid end to end and dealt out, so that long and short histories cost alike.
+      const auto pieces = static_cast<std::uint32_t>(scanned.total);
+      const Span span = state_.span;
+      if (span.tags != 0 && scanned.total >> 32 > room) return false;
+      room -= static_cast<std::uint32_t>(scanned.total >> 32);
+      const std::uint32_t sums = job_.shared.sums;
+      if (span.tags != 0) {
+        visit_pieces(staged, pieces,
+                     [=](const Entries& entries) { add(entries, claim_slots(entries, sums, span), sums, span); });
+      } else {
+        visit_pieces(staged, pieces,
+                     [=](const Entries& entries) { add(entries, entries.columns, sums - 4 * span.begin, span); });
+      }
     }
     __syncthreads();
     return true;
   }
 
-  static constexpr std::uint32_t kNoLimit = UINT32_MAX;
-
  private:
+  using Term = std::conditional_t<kValued, std::uint64_t, std::uint32_t>;
+
   // Above any dense span or table, and low enough for a block's total to fit in 32 bits.
   static constexpr std::uint32_t kLongestPart = 1 << 20;
-  using Term = std::conditional_t<kValued, std::uint64_t, std::uint32_t>;
+
+  template <class T>
+  struct alignas(16) Piece {
+    T at[kPiece];
+  };
 
   struct Part {
     std::int64_t begin;
@@ -74,75 +67,148 @@ class Walk {
     Term weight;
   };
 
-  [[nodiscard]] __device__ Term term(Term weight, std::int64_t at) const {
-    if constexpr (kValued)
-      return nearest_integer(bits_as<double>(weight) * job_.history_values[at]);
-    else
-      return weight;
+  // A piece of one user's history, of which a run of entries is in the span.
+  struct Entries {
+    Piece<Index> columns;
+    Piece<double> values;
+    Term weight;
+    std::uint32_t present;  // a bit an entry
+
+    [[nodiscard]] __device__ bool has(int at) const { return (present & 1U << at) != 0; }
+    [[nodiscard]] __device__ Term term(int at) const {
+      if constexpr (kValued)
+        return nearest_integer(bits_as<double>(weight) * values.at[at]);
+      else
+        return weight;
+    }
+    // An entry's word in the plane that starts at `origin`, or the lane's spare one.
+    [[nodiscard]] __device__ std::uint32_t* word(int at, std::uint32_t origin, std::uint32_t slot) const {
+      return &shared_at(has(at) ? origin + 4 * slot : offsetof(FusedState, spare) + 4 * lane_index());
+    }
+  };
+
+  __device__ static Piece<std::uint32_t> claim_slots(const Entries& entries, std::uint32_t sums, Span span) {
+    // Most columns get their first slot, so all are tried at once before any is followed up.
+    const std::uint32_t tags = sums + 4 * span.tags;
+    Piece<std::uint32_t> slots;
+    Piece<std::uint32_t> found;
+#pragma unroll
+    for (int at = 0; at < kPiece; ++at) {
+      slots.at[at] = __umulhi(entries.columns.at[at] * 0x9e3779b1U, span.slots);
+      found.at[at] = atomicCAS(entries.word(at, tags, slots.at[at]), 0U, entries.columns.at[at] + 1U);
+    }
+#pragma unroll
+    for (int at = 0; at < kPiece; ++at) {
+      const std::uint32_t tag = entries.columns.at[at] + 1U;
+      // A few leaps leave a crowded stretch, since a warp waits for its longest search. Single steps
+      // then reach every slot.
+      for (std::uint32_t step = 4 * (tag % 8) + 25; entries.has(at) && found.at[at] != 0 && found.at[at] != tag;
+           step = greater(step, 5U) - 4) {
+        slots.at[at] = lesser(slots.at[at] + step, slots.at[at] + step - span.slots);
+        found.at[at] = atomicCAS(&shared_at(tags + 4 * slots.at[at]), 0U, tag);
+      }
+      __syncwarp();
+    }
+    return slots;
   }
 
-  [[nodiscard]] __device__ Part part_of(std::int64_t at, ColumnSpan span) const {
-    const Csr<DeviceBackend>& by_item = job_.rows.by_item;
-    const UserRun run = job_.runs[by_item.indices[at]];
-    const Index* columns = job_.history_columns + run.begin;
-    // Both ends are searched in step, so that their loads overlap.
-    std::uint32_t begin = 0;
-    std::uint32_t end = 0;
-    const bool cut_front = span.begin > 0;
-    const bool cut_back = span.end < by_item.rows.count;
-    const std::uint32_t reach = cut_back ? lesser<std::uint32_t>(run.length, span.end) : run.length;
-    for (std::uint32_t step = (cut_front || cut_back) && reach > 0 ? 0x80000000U >> __clz(reach) : 0; step > 0;
-         step /= 2) {
-      const std::int32_t front = cut_front && begin + step <= reach ? columns[begin + step - 1] : INT32_MAX;
-      const std::int32_t back = cut_back && end + step <= reach ? columns[end + step - 1] : INT32_MAX;
-      begin += front < span.begin ? step : 0;
-      end += back < span.end ? step : 0;
+  template <class Slot>
+  __device__ static void add(const Entries& entries, const Piece<Slot>& slots, std::uint32_t origin, Span span) {
+    if (span.counts != 0) {
+#pragma unroll
+      for (int at = 0; at < kPiece; ++at) atomicAdd(entries.word(at, origin + 4 * span.counts, slots.at[at]), 1U);
     }
-    Part part{run.begin + begin, (cut_back ? end : run.length) - begin, run.weight};
-    if constexpr (kValued)
-      part.weight = bits_as<std::uint64_t>(by_item.values[at] * FusedShared::state().context.scale);
+    if (!kValued && span.high == 0) {
+#pragma unroll
+      for (int at = 0; at < kPiece; ++at)
+        atomicAdd(entries.word(at, origin, slots.at[at]), static_cast<std::uint32_t>(entries.weight));
+      return;
+    }
+    Piece<std::uint32_t> highs;
+    std::uint32_t any = 0;
+#pragma unroll
+    for (int at = 0; at < kPiece; ++at) {
+      const Term term = entries.term(at);
+      highs.at[at] =
+          (std::uint64_t{term} + atomicAdd(entries.word(at, origin, slots.at[at]), static_cast<std::uint32_t>(term))) >>
+          32;
+      any |= highs.at[at];
+    }
+    if (any == 0) return;
+#pragma unroll
+    for (int at = 0; at < kPiece; ++at) atomicAdd(entries.word(at, origin + 4 * span.high, slots.at[at]), highs.at[at]);
+  }
+
+  struct Bracket {
+    std::uint32_t least;
+    std::uint32_t most;
+  };
+
+  // Bounds on how many of a user's entries come before `column`.
+  [[nodiscard]] __device__ Bracket bracket(std::int64_t user, std::uint32_t length, std::int32_t column) const {
+    if (column == 0) return {0, 0};
+    if (column == job_.items()) return {length, length};
+    if (job_.band_starts == nullptr) return {0, length};
+    const int band = band_of(column);
+    const std::uint16_t* starts = job_.band_starts + user * (job_.band_count + 1) + band;
+    const Bracket known{starts[0], starts[band_start(band) == column ? 0 : 1]};
+    return length <= UINT16_MAX ? known : Bracket{0, length};
+  }
+
+  [[nodiscard]] __device__ Part part_of(std::int64_t at) const {
+    const std::int64_t user = job_.rows.by_item.indices[at];
+    const UserRun run = job_.runs[user];
+    const Index* columns = static_cast<const Index*>(job_.history_columns) + run.begin;
+    const std::int32_t first = state_.span.begin;
+    const std::int32_t last = state_.span.end;
+    auto [begin, begin_limit] = bracket(user, run.length, first);
+    auto [end, end_limit] = bracket(user, run.length, last);
+    // Both ends are searched in step, so that their loads overlap.
+    const std::uint32_t widest = greater(begin_limit - begin, end_limit - end);
+    for (std::uint32_t step = widest > 0 ? 0x80000000U >> __clz(widest) : 0; step > 0; step /= 2) {
+      const std::int32_t front = begin + step <= begin_limit ? columns[begin + step - 1] : INT32_MAX;
+      const std::int32_t back = end + step <= end_limit ? columns[end + step - 1] : INT32_MAX;
+      begin += front < first ? step : 0;
+      end += back < last ? step : 0;
+    }
+    Part part{run.begin + begin, end - begin, run.weight};
+    if constexpr (kValued) part.weight = bits_as<std::uint64_t>(job_.rows.by_item.values[at] * state_.context.scale);
     return part;
   }
 
   template <class Visit>
-  __device__ void visit_staged(std::uint32_t parts, std::uint32_t entries, Visit visit) const {
-    const std::uint32_t share = (entries + blockDim.x - 1) / blockDim.x * kWarp;
-    const std::uint32_t end = lesser(entries, (warp_index() + 1) * share);
-    std::uint32_t at = warp_index() * share + lane_index();
-    if (at >= end) return;
-    const std::uint32_t* through = shared_.through();
-    std::uint32_t owner = first_at_least<std::uint32_t>(through, 0, parts, at + 1);
-    std::uint32_t owner_end = lesser(through[owner], end);
-    std::int64_t origin = shared_.origins()[owner];
-    auto weight = static_cast<Term>(shared_.weights()[owner]);
-    for (; at < end; at += kLoadsInFlight * kWarp) {
-      std::uint32_t columns[kLoadsInFlight];
-      Term terms[kLoadsInFlight];
-      const Index* from = job_.history_columns + origin + at;
-#pragma unroll
-      for (int load = 0; load < kLoadsInFlight; ++load) {
-        const std::uint32_t next = at + load * kWarp;
-        if (next >= owner_end) {
-          if (next >= end) continue;
-          do owner_end = through[++owner];
-          while (next >= owner_end);
-          owner_end = lesser(owner_end, end);
-          origin = shared_.origins()[owner];
-          weight = static_cast<Term>(shared_.weights()[owner]);
-          from = job_.history_columns + origin + at;
-        }
-        columns[load] = from[load * kWarp];
-        terms[load] = term(weight, origin + next);
+  __device__ void visit_pieces(std::uint32_t staged, std::uint32_t pieces, Visit visit) const {
+    // Whole warps go round together; lanes past the end take the last piece, with no entry present.
+    for (std::uint32_t turn = threadIdx.x; turn - lane_index() < pieces; turn += blockDim.x) {
+      const std::uint32_t piece = lesser(turn, pieces - 1);
+      std::uint32_t through = job_.shared.through;
+      const auto search = [&](std::uint32_t step) {
+        if (shared_at(through + 4 * (step - 1)) <= piece) through += 4 * step;
+      };
+      if (staged > 128) {
+        if (staged > 512) search(512);
+        if (staged > 256) search(256);
+        search(128);
       }
-#pragma unroll
-      for (int load = 0; load < kLoadsInFlight; ++load) {
-        if (at + load * kWarp < end) visit(columns[load], terms[load]);
-      }
+      if (staged > 8) search(64), search(32), search(16), search(8);
+      search(4), search(2), search(1);
+      const std::uint32_t owner_word = through - job_.shared.through;
+      const StagedUser user = shared_at<StagedUser>(job_.shared.users + 4 * owner_word);
+      Entries entries;
+      entries.columns = static_cast<const Piece<Index>*>(job_.history_columns)[user.origin + piece];
+      if constexpr (kValued)
+        entries.values = reinterpret_cast<const Piece<double>*>(job_.history_values)[user.origin + piece];
+      entries.weight = shared_at<Term>(job_.shared.weights + sizeof(Term) / 4 * owner_word);
+      const auto from = static_cast<std::int32_t>(user.first_entry - piece * kPiece);
+      const std::int32_t until = from + static_cast<std::int32_t>(user.length);
+      entries.present = turn >= pieces ? 0 : (0xffU >> greater(kPiece - until, 0)) & (0xffU << greater(from, 0));
+      visit(entries);
     }
   }
 
-  const FusedJob<Index>& job_;
-  FusedShared shared_;
+  const FusedJob& job_;
+
+  FusedState& state_;
 };
 
 }  // namespace itemsim::gpu

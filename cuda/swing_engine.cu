@@ -1,4 +1,4 @@
-#include <cstdlib>
+
 
 #include "support/forecast.hpp"
 #include "swing_kernels.cuh"
@@ -28,25 +28,22 @@ BatchStart next_start(DeviceBackend& backend, const std::int64_t* sizes_before, 
   return backend.read(found.data());
 }
 
-std::int64_t most_members(DeviceBackend& backend, Segments<DeviceBackend> members) {
+std::int64_t most_members(DeviceBackend& backend, Segments<DeviceBackend> members, const std::int32_t* items,
+                          std::int32_t count) {
   return static_cast<std::int64_t>(
-      backend.max(members.count, [=] ITEMSIM_SHARED(std::int64_t row) { return members.length(row); }));
+      backend.max(count, [=] ITEMSIM_SHARED(std::int64_t row) { return members.length(items[row]); }));
 }
 
-void add_pairs(DeviceBackend& backend, const BatchView& batch, float alpha, double nanoseconds, Stage& stage,
-               double share) {
-  const PairPlan plan = plan_swing_pairs(backend.limits(), most_members(backend, batch.members));
+void add_pairs(DeviceBackend& backend, const BatchView& batch, PairPlan plan, float alpha, double nanoseconds,
+               Stage& stage, double share) {
   const std::int64_t members = batch.members.entries;
   const std::int64_t launches = lesser(1 + static_cast<std::int64_t>(nanoseconds / kLaunchNanoseconds), members);
-  const int team = std::getenv("TEAM") ? std::atoi(std::getenv("TEAM")) : 8;
+
   for (std::int64_t part = 0; part < launches; ++part) {
     const std::int64_t first = members * part / launches;
-    launch(backend.workspace(),
-           team == 4    ? swing_pairs_kernel<4>
-           : team == 8  ? swing_pairs_kernel<8>
-           : team == 16 ? swing_pairs_kernel<16>
-                        : swing_pairs_kernel<32>,
-           {members * (part + 1) / launches - first, plan.threads, 4 * plan.tile}, batch, first, alpha, plan.tile);
+    launch(backend.workspace(), swing_pairs_kernel,
+           {members * (part + 1) / launches - first, plan.threads, plan.shared_bytes}, batch,
+           static_cast<std::int32_t>(first), alpha, plan.tile);
     if (launches > 1) backend.wait();
     stage.advance(share / static_cast<double>(launches));
   }
@@ -70,22 +67,25 @@ void compute_rows(DeviceBackend& backend, const SwingModel<DeviceBackend>& model
   });
   const auto total_time = static_cast<double>(backend.read(times.data() + count));
 
-  const BlockPlan plan = plan_selection(backend.limits(), k, rows.histories.columns);
-  const SelectingGrid selecting(backend, plan, count);
+  bool is_sorted = true;
   const std::int64_t budget =
-      lesser<std::int64_t>(backend.workspace().available() * 3 / 4 / kSwingBytesAProduct,
-                           std::getenv("BATCH") ? std::atol(std::getenv("BATCH")) : kMostProductsABatch);
+      lesser<std::int64_t>(backend.workspace().available() * 3 / 4 / kSwingBytesAProduct, kMostProductsABatch);
   for (BatchStart start{}; start.row < count;) {
     const BatchStart next = next_start(backend, sizes.data(), times.data(), start.row, count, budget);
-    const SwingBatch batch = group_entries(backend, rows, items + start.row, next.row - start.row);
+    const PairPlan pairs = plan_swing_pairs(
+        backend.limits(), most_members(backend, rows.members.rows, items + start.row, next.row - start.row));
+    const SwingBatch batch = group_entries(backend, rows, items + start.row, next.row - start.row, pairs.tile);
     const auto nanoseconds = static_cast<double>(next.nanoseconds - start.nanoseconds);
-    add_pairs(backend, batch.view, static_cast<float>(rows.formula.alpha), nanoseconds, stage,
+    add_pairs(backend, batch.view, pairs, static_cast<float>(rows.formula.alpha), nanoseconds, stage,
               share * nanoseconds / total_time);
+    const BlockPlan plan = plan_selection(backend.limits(), k, rows.histories.columns, next.row - start.row);
+    const SelectingGrid selecting(backend, plan, next.row - start.row);
+    is_sorted = plan.selection.in_shared;
     launch(backend.workspace(), swing_select_kernel, selecting.grid, rows, batch.view,
            Selection{plan.selection, selecting.keys.data(), output});
     start = next;
   }
-  if (!plan.selection.in_shared) sort_lists(backend, output);
+  if (!is_sorted) sort_lists(backend, output);
 }
 
 class SwingEngine : public DeviceEngine {

@@ -112,7 +112,7 @@ void find_later_members(DeviceBackend& backend, const DeviceVector<std::int32_t>
 }  // namespace
 
 SwingBatch group_entries(DeviceBackend& backend, SwingRows<DeviceBackend> rows, const std::int32_t* items,
-                         std::int32_t count) {
+                         std::int32_t count, int tile) {
   SwingBatch batch;
   const auto users = list_members(backend, rows, items, count, batch);
   const std::int64_t members = batch.view.members.entries;
@@ -147,18 +147,19 @@ SwingBatch group_entries(DeviceBackend& backend, SwingRows<DeviceBackend> rows, 
   backend.sort_pairs(batch.keys, entries, key_bits);
 
   batch.grouped_members = backend.make<std::int32_t>(total);
-  batch.short_members = backend.make<std::uint16_t>(total);
-  backend.each(total,
-               [entry_at = entries.data(), member_of = member_of_entry.data(), whole = batch.grouped_members.data(),
-                low = batch.short_members.data()] __device__(std::int64_t at) {
-                 whole[at] = member_of[entry_at[at]];
-                 low[at] = static_cast<std::uint16_t>(whole[at]);
-               });
+  batch.slots = backend.make<std::uint16_t>(total);
+  backend.each(total, [=, view = batch.view, entry_at = entries.data(), member_of = member_of_entry.data(),
+                       whole = batch.grouped_members.data(), slots = batch.slots.data()] __device__(std::int64_t at) {
+    const std::int32_t member = member_of[entry_at[at]];
+    whole[at] = member;
+    slots[at] =
+        static_cast<std::uint16_t>(4 * ((member - view.members.offsets[view.row_of_member[member]]) & (tile - 1)));
+  });
   member_of_entry = {};
   batch.view.keys = batch.keys.data();
   batch.view.item_mask = (1U << job.item_bits) - 1;
   batch.view.grouped_members = batch.grouped_members.data();
-  batch.view.short_members = batch.short_members.data();
+  batch.view.slots = batch.slots.data();
   find_later_members(backend, entries, batch);
   batch.sums = backend.zeros<std::uint64_t>(total);
   batch.view.sums = batch.sums.data();

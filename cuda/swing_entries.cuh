@@ -27,8 +27,8 @@ struct BatchView {
   const std::uint32_t* keys;
   std::uint32_t item_mask;  // of a key
   const std::int32_t* grouped_members;
-  const std::uint16_t* short_members;  // their low bits
-  std::uint64_t* sums;                 // a group's stands at its last position
+  const std::uint16_t* slots;  // each one's byte in a tile of overlaps
+  std::uint64_t* sums;         // a group's stands at its last position
 };
 
 struct SwingBatch {
@@ -40,14 +40,15 @@ struct SwingBatch {
   DeviceVector<Later> later;
   DeviceVector<std::uint32_t> keys;
   DeviceVector<std::int32_t> grouped_members;
-  DeviceVector<std::uint16_t> short_members;
+  DeviceVector<std::uint16_t> slots;
   DeviceVector<std::uint64_t> sums;
 };
 
 // The most that a batch takes for a product, and for a member.
 inline constexpr std::int64_t kSwingBytesAProduct = 40;
 
+// Tiles of `tile` members, a power of two, start at each row's first.
 SwingBatch group_entries(DeviceBackend& backend, SwingRows<DeviceBackend> rows, const std::int32_t* items,
-                         std::int32_t count);
+                         std::int32_t count, int tile);
 
 }  // namespace itemsim::gpu

@@ -26,6 +26,12 @@ __device__ inline char* shared_memory() {
 }
 #endif
 
+// Shared memory by byte offset, which keeps the arithmetic of the innermost loops in 32 bits.
+template <class T = std::uint32_t>
+__device__ T& shared_at(std::uint32_t offset) {
+  return *reinterpret_cast<T*>(shared_memory() + offset);
+}
+
 struct Add {
   __device__ std::uint64_t operator()(std::uint64_t left, std::uint64_t right) const { return left + right; }
   __device__ static void into(std::uint64_t* total, std::uint64_t value) {
@@ -45,16 +51,14 @@ struct Max {
 // Every lane gets the result of its team of `width` neighbouring lanes.
 template <class Combine>
 __device__ std::uint64_t warp_fold(std::uint64_t value, Combine combine, int width = kWarp) {
-#pragma unroll
   for (int step = width / 2; step > 0; step /= 2) value = combine(value, __shfl_xor_sync(kAllLanes, value, step));
   return value;
 }
 
-// The sum up to and including this lane.
+// The sum up to and including this lane, for the first `width` lanes.
 template <class T>
-__device__ T warp_scan(T value) {
-#pragma unroll
-  for (int step = 1; step < kWarp; step *= 2) {
+__device__ T warp_scan(T value, int width = kWarp) {
+  for (int step = 1; step < width; step *= 2) {
     const T before = __shfl_up_sync(kAllLanes, value, step);
     if (lane_index() >= step) value += before;
   }
@@ -72,8 +76,8 @@ __device__ inline Scanned block_scan(std::uint64_t value, std::uint64_t* scratch
   if (lane_index() == kWarp - 1) scratch[warp_index()] = in_warp;
   __syncthreads();
   const std::uint64_t own = lane_index() < warp_count() ? scratch[lane_index()] : 0;
-  const std::uint64_t warps = warp_scan(own);
-  return {in_warp + __shfl_sync(kAllLanes, warps - own, warp_index()), __shfl_sync(kAllLanes, warps, kWarp - 1)};
+  const std::uint64_t warps = warp_scan(own, warp_count());
+  return {in_warp + __shfl_sync(kAllLanes, warps - own, warp_index()), __shfl_sync(kAllLanes, warps, warp_count() - 1)};
 }
 
 }  // namespace itemsim::gpu

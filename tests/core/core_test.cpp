@@ -92,7 +92,7 @@ TEST(LaunchPlan, FitsEveryArchitecture) {
         }
       }
     }
-    EXPECT_LE(4 * plan_swing_pairs(device, INT32_MAX).tile, device.shared_per_block);
+    EXPECT_LE(plan_swing_pairs(device, INT32_MAX).shared_bytes, device.shared_per_block);
   }
 }
 

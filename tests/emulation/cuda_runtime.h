@@ -50,6 +50,7 @@ inline unsigned __umulhi(unsigned left, unsigned right) { return std::uint64_t{l
 
 inline int __syncthreads_or(bool flag) { return simt::block_barrier(flag) ? 1 : 0; }
 inline void __syncthreads() { simt::block_barrier(false); }
+inline void __syncwarp() { simt::warp_exchange(0); }
 inline unsigned __ballot_sync(unsigned /*lanes*/, bool flag) {
   const std::uint64_t* flags = simt::warp_exchange(flag ? 1 : 0);
   unsigned bits = 0;

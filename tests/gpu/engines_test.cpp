@@ -106,6 +106,13 @@ TEST_F(GpuTest, ItemCountsAtTheEdgesOfWarpsAndBands) {
   }
 }
 
+// Without only_items, the most popular items share their sums.
+TEST_F(GpuTest, ItemsInAndBeyondTheSymmetricCorner) {
+  expect_as_cpu(random_matrix(13, 700, 700, 100), {.k = 5});
+  const Matrix matrix = kEmulated ? random_matrix(14, 6000, 300, 4, 2) : random_matrix(14, 200000, 15000, 400, 2);
+  expect_as_cpu(matrix, {.k = 5, .min_shared_users = 2});
+}
+
 TEST_F(GpuTest, EmptyInputs) {
   for (const Matrix& matrix : {matrix_of({}, 0), matrix_of({}, 3), matrix_of({{}, {}}, 3), matrix_of({{1}, {1}}, 3)}) {
     expect_as_cpu(matrix, {});
