@@ -41,6 +41,7 @@ class TuneCommand : public Command {
     options.add("VALIDATION", "FILE", validation_path_, "What they went on to choose").required = true;
     options.add("--metric", "NAME", params_.metric, "What ranks the settings (recall)");
     options.add("--at", "N", params_.at, "The list length to measure (20)");
+    options.add("--sample-users", "N", params_.sample_users, "Evaluate on this many validation users, for speed (all)");
     options.add("--top", "N", top_, "Settings to print, besides each measure's best (20)");
     options.add("--report", "FILE", report_path_, "Write an HTML page with plots and every setting");
     options.group("Search (each list replaces its default)");

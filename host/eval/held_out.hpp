@@ -9,12 +9,12 @@
 namespace itemsim::eval {
 
 // A test set, related to the training matrix. Its "cases" are the users whom the means run over, each
-// known by its row in the test matrix.
+// known by its row in the test matrix. Of more than `most_cases`, that many are taken at even steps.
 struct HeldOut {
   // The cases are the rows of `test` that have an item.
-  HeldOut(const MatrixView& train, const MatrixView& test, int threads);
+  HeldOut(const MatrixView& train, const MatrixView& test, int threads, std::int64_t most_cases = INT64_MAX);
   // The cases are all users of `test`. The training matrix's columns follow `item_ids`.
-  HeldOut(const Log& train, const Log& test, const Ids& item_ids, int threads);
+  HeldOut(const Log& train, const Log& test, const Ids& item_ids, int threads, std::int64_t most_cases = INT64_MAX);
 
   MatrixView matrix;
   Array<std::int32_t> columns;       // each test column's training column, or -1
@@ -22,6 +22,7 @@ struct HeldOut {
   Array<std::int32_t> warm_users;    // the training rows that have a history and a case
   Array<std::int32_t> cold_cases;    // the cases without a history
   std::int64_t train_items = 0;      // those that have a row
+  std::int64_t pairs = 0;
   std::int64_t empty_cases = 0;
   std::int64_t longest_case = 0;
   double squared_lengths = 0;

@@ -108,6 +108,7 @@ namespace itemsim {
 
 void validate(const TuneParams& params, Engine engine) {
   eval::require_positive(params.at, "--at");
+  eval::require_positive(params.sample_users.value_or(1), "--sample-users");
   for (const std::int64_t k : params.ks) eval::require_positive(k, "-k");
   const std::vector<Measure> measures = eval::measures_of(params);
   const auto require_use = [&](bool given, std::string_view option, const auto& honours) {

@@ -113,7 +113,7 @@ Metrics Tally::metrics_at(std::size_t cutoff) const {
   figure(Metric::precision) = mean(hits / n, squared_hits / (n * n));
 
   // A ratio of two means: its error comes from the residuals, hits - ratio * length.
-  const auto pairs = static_cast<double>(held_out_.matrix.entries());
+  const auto pairs = static_cast<double>(std::max<std::int64_t>(held_out_.pairs, 1));
   const double ratio = hits / pairs;
   const double residuals =
       squared_hits - 2 * ratio * total(&Sums::hits_by_length) + ratio * ratio * held_out_.squared_lengths;

@@ -91,7 +91,7 @@ Tuning tune(const MatrixView& train, const MatrixView& validation, const TunePar
   validate(params, execution.engine);
   eval::check_input(train, execution);
   eval::check_input(validation, execution);
-  eval::HeldOut held_out(train, validation, thread_count(execution));
+  eval::HeldOut held_out(train, validation, thread_count(execution), params.sample_users.value_or(INT64_MAX));
   return search(
       train, std::move(held_out), params, execution,
       [&](const SimilarityParams& setting, const Execution& inner) { return similarity(train, setting, inner); });
@@ -100,7 +100,7 @@ Tuning tune(const MatrixView& train, const MatrixView& validation, const TunePar
 Tuning tune(const Log& train, const Log& validation, const TuneParams& params, const Execution& execution) {
   validate(params, execution.engine);
   eval::require_related(train, validation);
-  eval::HeldOut held_out(train, validation, *train.item_ids, thread_count(execution));
+  eval::HeldOut held_out(train, validation, *train.item_ids, thread_count(execution), params.sample_users.value_or(INT64_MAX));
   return search(
       train.matrix.view(), std::move(held_out), params, execution,
       [&](const SimilarityParams& setting, const Execution& inner) { return similarity(train, setting, inner).lists; });

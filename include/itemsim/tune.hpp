@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,6 +30,9 @@ struct TuneParams {
   std::optional<std::int64_t> min_user_items;
   std::optional<std::int64_t> max_user_items;
   std::optional<std::int64_t> max_item_users;  ///< for Swing
+
+  /// Evaluates on this many of the validation users, at even steps in id order. Unset means all.
+  std::optional<std::int64_t> sample_users;
 };
 
 /// One setting, and what `evaluate` gives for it.

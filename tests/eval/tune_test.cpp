@@ -71,6 +71,18 @@ TEST_F(Tune, WithoutRatingsTriesOneWeighting) {
   EXPECT_EQ(search(params).trials.size(), 2);
 }
 
+TEST(TuneLogs, ASampleOfUsersEqualsALogOfThoseUsers) {
+  const Log train = log_of({{"1", {{"a", 1}}}, {"2", {{"a", 1}}}, {"3", {{"b", 1}}}, {"4", {{"a", 1}, {"b", 1}}}});
+  const ScoredById sampled{{"1", {{"b", 1}, {"c", 1}}}, {"3", {{"a", 1}}}};
+  ScoredById all = sampled;
+  all["2"] = all["4"] = {{"d", 1}};
+  const TuneParams params{.measures = {Measure::dot}, .ks = {1}, .sample_users = 2};
+  const Tuning tuning = tune(train, log_of(all), params);
+  EXPECT_EQ(tuning.users, 2);
+  EXPECT_DOUBLE_EQ(tuning.trials[0].metrics[Metric::pooled_recall].value, 2.0 / 3);
+  EXPECT_EQ(tuning_report(tuning), tuning_report(tune(train, log_of(sampled), params)));
+}
+
 TEST_F(Tune, RefusesAnOptionThatNoMeasureHonours) {
   EXPECT_THAT([] { validate(TuneParams{.measures = {Measure::llr}, .shrinks = {1}}); },
               ThrowsMessage<OptionError>(HasSubstr("--shrink")));
