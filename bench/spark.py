@@ -56,19 +56,28 @@ def self_join(rows: DataFrame) -> DataFrame:
     return scores.withColumn("rank", rank).where(f"rank <= {K}").drop("rank")
 
 
-def shuffled_bytes(spark: SparkSession) -> int:
-    executors = spark.sparkContext._jsc.sc().statusStore().executorList(True)
-    return sum(executors.apply(at).totalShuffleWrite() for at in range(executors.size()))
-
-
-def run(spark: SparkSession, job: Callable[[DataFrame], DataFrame], log: str, output: Path) -> tuple[float, float]:
-    """The seconds, and the megabytes shuffled."""
-    before, start = shuffled_bytes(spark), time.perf_counter()
+def run(spark: SparkSession, name: str, job: Callable[[DataFrame], DataFrame], log: str, output: Path) -> float:
+    """Prints the stages that matter, and returns the whole job's seconds."""
+    context = spark.sparkContext
+    context.setJobGroup(name, name)
+    start = time.perf_counter()
     result = job(spark.read.parquet(log))
     result.write.parquet(str(output), mode="overwrite")
     seconds = time.perf_counter() - start
     result.unpersist()
-    return seconds, (shuffled_bytes(spark) - before) / 1e6
+
+    tracker, store = context.statusTracker(), context._jsc.sc().statusStore()
+    jobs = [tracker.getJobInfo(number) for number in tracker.getJobIdsForGroup(name)]
+    stages = [store.lastStageAttempt(at) for at in sorted({at for info in jobs if info for at in info.stageIds})]
+    shuffled = sum(stage.shuffleWriteBytes() for stage in stages)
+    print(f"{name}: {seconds:.1f} s, {shuffled / 1e6:,.0f} MB shuffled")
+    for stage in stages:
+        if stage.executorRunTime() >= 1000 or stage.shuffleWriteBytes() > shuffled / 10:
+            print(
+                f"  {stage.stageId():3}: {stage.numTasks():4} tasks, {stage.executorRunTime() / 1e3:6.1f} core-s, "
+                f"{stage.shuffleWriteBytes() / 1e6:7,.0f} MB shuffled, {stage.outputRecords():,} rows written"
+            )
+    return seconds
 
 
 def speed(folder: Path, log: str) -> None:
@@ -79,13 +88,12 @@ def speed(folder: Path, log: str) -> None:
     warm_up = generate(folder, "tiny", 0.2)
     with local_cluster(EXECUTOR_MEGABYTES) as spark:
         for name, job in jobs.items():
-            run(spark, job, warm_up, folder / name)
-        figures = {name: run(spark, job, log, folder / name) for name, job in jobs.items()}
+            run(spark, f"{name}, warming up", job, warm_up, folder / name)
+        seconds = {name: run(spark, name, job, log, folder / name) for name, job in jobs.items()}
     ours, theirs = (itemsim.read_neighbors(folder / name).to_arrow() for name in jobs)
     assert ours["item"] == theirs["item"], "the lists differ in length"
     np.testing.assert_allclose(ours["score"], theirs["score"], rtol=1e-5)
-    for name, (seconds, megabytes) in figures.items():
-        print(f"{name:10} {seconds:7.1f} s {figures['self-join'][0] / seconds:6.1f}x {megabytes:9,.0f} MB shuffled")
+    print(f"the results agree; itemsim is {seconds['self-join'] / seconds['itemsim']:.1f} times as fast")
 
 
 def peak_megabytes(process_id: int) -> float:
@@ -97,11 +105,9 @@ def memory(folder: Path, log: str, shard_counts: list[int]) -> None:
     """The most shards come first, because Spark keeps its Python workers, and they keep their peaks."""
     with local_cluster(EXECUTOR_MEGABYTES) as spark:
         for shards in sorted(shard_counts, reverse=True):
-            seconds, megabytes = run(spark, partial(itemsim.spark.similarity, k=K, shards=shards), log, folder / "out")
+            run(spark, f"{shards} shards", partial(itemsim.spark.similarity, k=K, shards=shards), log, folder / "out")
             peak = max(peak_megabytes(worker.pid) for worker in started_processes("pyspark.daemon"))
-            print(
-                f"{shards:5} shards {seconds:7.1f} s {peak:7,.0f} MB in the largest task {megabytes:9,.0f} MB shuffled"
-            )
+            print(f"  the largest task's process peaked at {peak:,.0f} MB")
 
 
 def main() -> None:

@@ -42,6 +42,8 @@ def similarity(data: Data, **options: Unpack[SimilarityOptions]) -> Neighbors:
     with Call(options, SimilarityOptions) as call:
         setting = _core.Setting(call.options)
         check_reading(call, data)
+        if np.shape(call.options.get("shard", (0, 1))) != (2,):
+            raise OptionError("`shard` must be a pair such as (0, 4)")
         if _matrices.is_matrix(data) and "shard" not in call.options:
             return Neighbors(_matrix_similarity(data, setting, call), threads=call.threads)
         log = _load_for_computing(data, call, call.is_valued)

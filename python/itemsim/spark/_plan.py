@@ -14,8 +14,8 @@ from itemsim._errors import OutOfMemoryError
 from itemsim._tables import Table, table_rows
 
 # What a task holds at its peak.
-_BYTES_A_BINARY_ENTRY = 20
-_BYTES_A_VALUED_ENTRY = 56
+_BYTES_A_BINARY_ENTRY = 28
+_BYTES_A_VALUED_ENTRY = 60
 _BYTES_A_USER = 80
 _BYTES_A_SEEN_ITEM = 120
 _BYTES_A_NEIGHBOR = 8
