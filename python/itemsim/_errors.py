@@ -3,7 +3,14 @@
 import re
 from typing import get_args
 
-from itemsim._options import EvaluateOptions, RecommendOptions, SaveOptions, SimilarityOptions, SplitOptions
+from itemsim._options import (
+    EvaluateOptions,
+    RecommendOptions,
+    SaveOptions,
+    SimilarityOptions,
+    SplitOptions,
+    TuneOptions,
+)
 
 
 class Error(Exception):
@@ -36,7 +43,7 @@ class DeviceError(Error, RuntimeError):
 
 _TYPES = {
     name: annotation
-    for options in (SimilarityOptions, RecommendOptions, EvaluateOptions, SplitOptions, SaveOptions)
+    for options in (TuneOptions, SimilarityOptions, RecommendOptions, EvaluateOptions, SplitOptions, SaveOptions)
     for name, annotation in options.__annotations__.items()
 }
 _RENAMED = {"user": "users", "no_header": "header=False", "neighbors": "neighbors"}

@@ -105,6 +105,7 @@ class SplitOptions(TextReading, TableReading, Running, total=False):
 class TuneOptions(UserLimits, ReadOptions, Engines, total=False):
     metric: Metric | None
     at: int | None
+    sample_users: int | None
     measure: Measure | Iterable[Measure] | None
     k: int | Iterable[int] | None
     shrink: float | Iterable[float] | None

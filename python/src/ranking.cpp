@@ -39,6 +39,7 @@ TuneParams tune_params(const Options& options) {
   TuneParams params;
   options.read("metric", params.metric);
   options.read("at", params.at);
+  options.read("sample_users", params.sample_users);
   options.read("measure", params.measures);
   options.read("k", params.ks);
   options.read("shrink", params.shrinks);

@@ -146,7 +146,9 @@ def test_engine_options(framework, matrix):
         itemsim.similarity(data, engine="cpu")
 
 
-def test_lists_with_gaps_become_a_csr():
-    items, scores = np.array([2, 1, -9, -9, 0, -9], np.int32), np.array([0.9, 0.5, 0, 0, 0.25, 0], np.float32)
-    arrays = itemsim.DeviceArrays(np.array([0, 3, 4, 6]), np.array([2, 0, 1], np.int32), items, scores)
-    assert [array.tolist() for array in arrays.to_csr(np)] == [[0, 2, 2, 3], [1, 2, 0], scores[[1, 0, 4]].tolist()]
+@pytest.mark.parametrize("module", ["numpy", "torch"])
+def test_lists_with_gaps_become_a_csr(module):
+    xp = pytest.importorskip(module)
+    lengths, items = (xp.asarray(values, dtype=xp.int32) for values in ([2, 0, 1], [2, 1, -9, -9, 0, -9]))
+    arrays = itemsim.DeviceArrays(xp.asarray([0, 3, 4, 6]), lengths, items, xp.asarray([0.75, 0.5, 0, 0, 0.25, 0]))
+    assert [array.tolist() for array in arrays.to_csr(xp)] == [[0, 2, 2, 3], [1, 2, 0], [0.5, 0.75, 0.25]]
