@@ -1,6 +1,7 @@
 """What differs between CuPy and PyTorch."""
 
 import importlib
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -145,9 +146,13 @@ class Torch(Framework):
         return rows, columns, entries.values()
 
 
+def is_sparse(data: object, module: str) -> bool:
+    return module in sys.modules and bool(sys.modules[module].issparse(data))
+
+
 def framework_of(data: Any) -> Framework | None:
     """The framework of a sparse matrix."""
-    if is_instance(data, "cupyx.scipy.sparse", "spmatrix"):
+    if is_sparse(data, "cupyx.scipy.sparse"):
         return Cupy(data.data.device.id)
     if is_instance(data, "torch", "Tensor") and "sparse" in str(data.layout):
         return Torch(data.device.index if data.is_cuda else None)

@@ -2,7 +2,6 @@
 place add up, and a stored 0 is no entry.
 """
 
-import sys
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 from itemsim import _core
 from itemsim._call import Call
 from itemsim._errors import InputError
-from itemsim._frameworks import Csr, framework_of
+from itemsim._frameworks import Csr, framework_of, is_sparse
 
 _NATIVE_DTYPES = (np.float64, np.float32, np.int64, np.int32, np.int8, np.uint8, np.bool_)
 
@@ -36,9 +35,7 @@ class HostMatrix(NamedTuple):
 
 
 def is_matrix(data: object) -> bool:
-    return framework_of(data) is not None or (
-        "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(data))
-    )
+    return framework_of(data) is not None or is_sparse(data, "scipy.sparse")
 
 
 def users_by_items(matrix: Any, call: Call) -> Any:
