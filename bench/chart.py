@@ -14,6 +14,7 @@ WIDTH = 760
 BARS_LEFT = 170
 BARS_WIDTH = 440
 LINE = 20
+PEER_LABELS = {"pipeline": "Arrow + similaripy", "numpy": "dense NumPy", "librecommender": "LibRecommender"}
 STYLE = """
 text { font: 13px system-ui, sans-serif; fill: #1f2328 }
 .title { font-weight: 600 } .note { fill: #59636e; font-size: 12px }
@@ -30,7 +31,11 @@ def text(x: float, line: float, content: str, attributes: str = "") -> str:
 
 def bars_of(row: Row, only: str) -> list[tuple[str, float, bool]]:
     return [
-        (entry.name if entry.peer else f"itemsim, {entry.name.rpartition(' ')[2]}", entry.seconds, entry.peer)
+        (
+            PEER_LABELS.get(entry.name, entry.name) if entry.peer else f"itemsim, {entry.name.rpartition(' ')[2]}",
+            entry.seconds,
+            entry.peer,
+        )
         for entry in row.entries
         if entry.seconds and (entry.peer or re.search(only, entry.name))
     ]

@@ -103,7 +103,12 @@ Array<std::int64_t> group_by_user(Rows& rows, int threads) {
   const auto buckets = static_cast<std::int32_t>(((users - 1) >> shift) + 1);
 
   Array<std::int32_t> keys(rows.size());
-  parallel_for(rows.size(), threads, [&](std::int64_t at) { keys[at] = rows.users[at] >> shift; });
+  // A huge page a task, or several threads would clear each.
+  parallel_ranges(rows.size(), 1 << 19, threads,
+                  [&keys, &rows, shift](std::int64_t begin, std::int64_t end, int /*worker*/) {
+                    std::transform(rows.users.begin() + begin, rows.users.begin() + end, keys.begin() + begin,
+                                   [shift](std::int32_t user) { return user >> shift; });
+                  });
   const Array<std::int64_t> starts = group_rows(rows, keys, buckets, threads);
   keys = Array<std::int32_t>();
 
