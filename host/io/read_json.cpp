@@ -96,7 +96,7 @@ class MemberParser : public JsonEvents<MemberParser> {
 
   void literal(std::string_view word) {
     const bool may_be_missing = depth_ == kInList || (depth_ == kInEntry && (position_ != 1 || item_.missing()));
-    if (word == "null" && may_be_missing) return value({place_, 0});
+    if (word == "null" && may_be_missing) return value({place_, place_});
     if (depth_ == kInEntry && position_ == 1)
       throw BadText(place_, fmt::format("the rating is {}, not a number", word));
     refuse_shape(word);

@@ -121,26 +121,26 @@ void sort_from(std::span<Keyed> ids, std::optional<std::size_t> depth, const hwy
 }
 
 // A sample sort. The ids come in the order of their hashes, so any of them are a fair sample.
-Array<Keyed> sort_ids(const Array<const InternedId*>& ids, int threads) {
+Array<Keyed> sort_ids(const Array<IdHandle>& ids, int threads) {
   constexpr std::int64_t kSamplesABucket = 16;
   constexpr std::int64_t kAhead = 16;
   const std::int64_t count = std::ssize(ids);
   const auto buckets = static_cast<std::int32_t>(std::clamp<std::int64_t>(count >> 12, 1, 8 * threads));
   std::vector<std::string_view> sample;
-  for (std::int64_t at = 0; buckets > 1 && at < buckets * kSamplesABucket; ++at) sample.push_back(ids[at]->text());
+  for (std::int64_t at = 0; buckets > 1 && at < buckets * kSamplesABucket; ++at) sample.push_back(ids[at].id->text());
   std::ranges::sort(sample, id_before);
   std::vector<std::string_view> splitters;
   for (std::int32_t bucket = 1; bucket < buckets; ++bucket) splitters.push_back(sample[bucket * kSamplesABucket]);
 
   Array<std::int32_t> bucket_of(count);
   parallel_for(count, threads, [&](std::int64_t at) {
-    __builtin_prefetch(ids[std::min(at + kAhead, count - 1)]);
-    bucket_of[at] = std::ranges::upper_bound(splitters, ids[at]->text(), id_before) - splitters.begin();
+    __builtin_prefetch(ids[std::min(at + kAhead, count - 1)].id);
+    bucket_of[at] = std::ranges::upper_bound(splitters, ids[at].id->text(), id_before) - splitters.begin();
   });
   Grouping grouping(bucket_of, buckets, threads);
   Array<Keyed> sorted(count);
   grouping.scatter([&](std::int64_t /*first*/) {
-    return [&](std::int64_t from, std::int64_t to) { sorted[to].lo = reinterpret_cast<std::uintptr_t>(ids[from]); };
+    return [&](std::int64_t from, std::int64_t to) { sorted[to].lo = reinterpret_cast<std::uintptr_t>(ids[from].id); };
   });
   const auto& offsets = grouping.offsets();
   parallel_tasks(buckets, threads, [&](std::int64_t bucket, int /*worker*/) {

@@ -167,15 +167,15 @@ Interner::Table Interner::grow(std::uint64_t shard, int bits, Worker& worker) {
   return table;
 }
 
-Array<const InternedId*> Interner::release(int threads) {
+Array<IdHandle> Interner::release(int threads) {
   std::array<std::uint64_t, kShards + 1> starts{};
   for (int shard = 0; shard < kShards; ++shard) starts[shard + 1] = starts[shard] + shards_[shard].size;
-  Array<const InternedId*> ids(starts.back());
+  Array<IdHandle> ids(starts.back());
   parallel_tasks(kShards, threads, [&](std::int64_t shard, int /*worker*/) {
     const Table table = table_of(shard);
     std::uint64_t next = starts[shard];
     for (const Slot slot : std::span(table.slots, table.mask + 1)) {
-      if (slot != 0) ids[next++] = address_in<const InternedId>(slot);
+      if (slot != 0) ids[next++].id = address_in<const InternedId>(slot);
     }
   });
   for (Worker& worker : workers_) worker.tables = {};

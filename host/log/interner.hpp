@@ -22,6 +22,10 @@ struct InternedId {
   [[nodiscard]] std::string_view text() const { return {reinterpret_cast<const char*>(this + 1), size}; }
 };
 
+struct IdHandle {
+  const InternedId* id;
+};
+
 // Numbers distinct ids from many threads at once. Finding a known id takes no lock and writes
 // nothing, so threads share the table in their caches. Serial numbers have gaps and no order.
 class Interner {
@@ -39,7 +43,7 @@ class Interner {
   // Every serial number is below this.
   [[nodiscard]] std::int64_t serial_limit() const { return next_serial_; }
   // Ends interning. The ids live as long as the interner.
-  Array<const InternedId*> release(int threads);
+  Array<IdHandle> release(int threads);
 
  private:
   // An InternedId's address under 16 bits of its hash, or 0.

@@ -20,8 +20,8 @@ TEST_F(Table, EveryUsualLayoutGivesTheSameRows) {
            "1;20;4,5;1000000000\n2;x7;3,0;1000000060\n",
            "user_id:token\titem_id:token\trating:float\ttimestamp:float\n1\t20\t4.5\t1e9\n2\tx7\t3\t1000000060.0\n",
            "\"User-ID\";\"ISBN\";\"Book-Rating\";\"Date\"\n\"1\";\"20\";\"4.5\";\"1000000000\"\n2;x7;3;1000000060\n",
-           "sep=,\nuser item ratings\nMade on Monday, by shop 4\n,,,\nuser,item,rating,date\n\n1,20,4.5,1000000000\n"
-           ",,,\n2,x7,3,1000000060\n\n",
+           ("sep=,\nuser item ratings\nMade on Monday, by shop 4\n,,,\nuser,item,rating,date\n\n1,20,4.5,1000000000\n"
+            ",,,\n2,x7,3,1000000060\n\n"),
            ",ts,weight,artistID,visitorid\n0,1000000000,4.5,20,1\n1,1000000060,3,x7,2\n",
            "\"user\" \"item\" \"rating\" \"time\"\n\"r1\" 1 20 4.5 1000000000\n\"r2\" 2 \"x7\" 3 1000000060\n",
            "user,item,rating,time,\n1,20,4.5,1000000000\n\xEF\xBB\xBF\"user\",item,rating,time\n2,x7,3,1000000060,\n",
