@@ -36,8 +36,8 @@ circle { fill: currentColor; } circle.faint { opacity: .55; } circle.winner { st
 .scroll { overflow-x: auto; }
 table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; white-space: nowrap; }
 th, td { padding: .2em .7em; text-align: left; border-bottom: 1px solid #8883; } tr.baseline { background: #8882; }
-.itemcf { color: #0072b2; } .cosine { color: #e69f00; } .jaccard { color: #009e73; } .dice { color: #7a5fd0; }
-.tversky { color: #a0662c; } .dot { color: #8a9a1b; } .lift { color: #e6508c; } .llr { color: #56b4e9; }
+.itemcf { color: #0072b2; } .cosine { color: #e69f00; } .jaccard { color: #009e73; } .dice { color: #56b4e9; }
+.tversky { color: #a0662c; } .dot { color: #8a9a1b; } .lift { color: #e6508c; } .llr { color: #a06fe0; }
 .rp3beta { color: #d5401e; } .swing { color: #cc79a7; } .popular { color: #888; }
 </style>
 <h1>itemsim tune</h1>
@@ -65,12 +65,12 @@ class Page {
     if (!captions.train.empty()) html += fmt::format(", trained on <code>{}</code>", html_text(captions.train));
     if (!captions.validation.empty())
       html += fmt::format(", validated on <code>{}</code>", html_text(captions.validation));
-    return html + fmt::format(
-                      ". The best reaches a {} of <b>{}</b>; the most popular items reach <b>{}</b>. Figures are means ± "
-                      "standard errors over {} users.</p>\n<pre>{}</pre>\n",
-                      metric_name_, figure_text(winner.metrics[tuning_.metric]),
-                      figure_text(tuning_.popular[tuning_.metric]), tuning_.users,
-                      html_text(captions.command.empty() ? options_text(winner) : captions.command));
+    return html +
+           fmt::format(
+               ". The best reaches a {} of <b>{}</b>; the most popular items reach <b>{}</b>. Figures are means ± "
+               "standard errors over {} users.</p>\n<pre>{}</pre>\n",
+               metric_name_, figure_text(winner.metrics[tuning_.metric]), figure_text(tuning_.popular[tuning_.metric]),
+               tuning_.users, html_text(captions.command.empty() ? options_text(winner) : captions.command));
   }
 
   [[nodiscard]] std::string plots() const {

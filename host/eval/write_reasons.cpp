@@ -53,8 +53,8 @@ void append_table_rows(std::string& text, const Recommendations<NamedLists>& res
 std::span<const Reason> Reasons::of(std::int32_t row, std::int32_t position) const {
   if (offsets.empty()) return {};
   const std::span<const Reason> all(entries.data() + offsets[row], entries.data() + offsets[row + 1]);
-  const auto found = std::ranges::equal_range(all, position, {}, &Reason::position);
-  return {found.begin(), found.end()};
+  return {std::ranges::lower_bound(all, position, {}, &Reason::position),
+          std::ranges::upper_bound(all, position, {}, &Reason::position)};
 }
 
 ListFormat reasons_format(const std::filesystem::path& path, const WriteOptions& options) {
