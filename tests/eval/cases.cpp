@@ -125,8 +125,8 @@ std::vector<Entry> plain_recommendations(const MatrixView& histories, const List
   }
   sort_best_first(list);
   if (params.ranking.fill == Fill::popular) {
-    std::vector<Entry> popular;
-    for (std::int32_t item = 0; item < histories.items; ++item) popular.push_back({item, 0});
+    std::vector<Entry> popular(histories.items);
+    for (std::int32_t item = 0; item < histories.items; ++item) popular[item] = {item, 0};
     for (const std::int32_t item : histories.columns) ++popular[item].score;
     sort_best_first(popular);
     for (float rank = 0; const auto& [item, users] : popular) {
