@@ -35,6 +35,6 @@ target_compile_options(itemsim_cuda PRIVATE
   --extended-lambda --fmad=false -Xcompiler=-fopenmp,-ffp-contract=off
   $<$<BOOL:${ITEMSIM_WERROR}>:--Werror=all-warnings>)
 target_sources(itemsim PRIVATE $<TARGET_OBJECTS:itemsim_cuda>)
-set_target_properties(itemsim PROPERTIES LINKER_LANGUAGE CXX)
+set_target_properties(itemsim PROPERTIES LINKER_LANGUAGE CXX CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}")
 # The static runtime lets the program start where there is no CUDA.
 target_link_libraries(itemsim PRIVATE CUDA::cudart_static)

@@ -51,27 +51,29 @@ VectorOf<Backend, std::int64_t> band_offsets(Backend& backend, std::int32_t item
   });
 }
 
-// popularity(item) is at most `most`. `masses` and `factors` may be null, for no bands and factors of 1.
-template <class Backend, class Popularity>
-ColumnOrder<Backend> order_columns(Backend& backend, std::int32_t items, std::uint64_t most, Popularity popularity,
-                                   const Factors* factors, const float* masses) {
+// Items that may not be neighbours come last.
+template <class Backend>
+ColumnOrder<Backend> order_columns(Backend& backend, const ProductModel<Backend>& model) {
+  const Csr<Backend> by_item = model.kept.by_item.view();
+  const std::int32_t items = by_item.rows.count;
+  const Factors* factors = model.factors.data();
+  const float* masses = model.masses.data();
+  const std::uint64_t users = by_item.columns;
   const auto order = backend.order_by(
       tabulate<std::uint64_t>(backend, items,
                               [=] ITEMSIM_SHARED(std::int64_t item) {
-                                return factors != nullptr && factors[item].other > FLT_MAX ? most
-                                                                                           : most - popularity(item);
+                                return factors[item].other > FLT_MAX ? users : users - by_item.rows.length(item);
                               }),
-      std::bit_width(most));
+      std::bit_width(users));
   ColumnOrder<Backend> result{backend.template make<Column>(items), backend.template make<std::int32_t>(items)};
   const std::int32_t* item_at = order.data();
   Column* columns = result.columns.data();
   std::int32_t* ranks = result.ranks.data();
   backend.each(items, [=] ITEMSIM_SHARED(std::int64_t rank) {
     const std::int32_t item = item_at[rank];
-    columns[rank] = {item, factors != nullptr ? factors[item].other : 1};
+    columns[rank] = {item, factors[item].other};
     ranks[item] = static_cast<std::int32_t>(rank);
   });
-  if (masses == nullptr) return result;
 
   const auto offsets = band_offsets(backend, items);
   const Segments<Backend> bands{offsets.data(), band_count(items), items};
@@ -88,15 +90,6 @@ ColumnOrder<Backend> order_columns(Backend& backend, std::int32_t items, std::ui
                 bits_as<float>(~static_cast<std::uint32_t>(least_of[band]))};
   });
   return result;
-}
-
-template <class Backend>
-ColumnOrder<Backend> order_columns(Backend& backend, const ProductModel<Backend>& model) {
-  const Csr<Backend> by_item = model.kept.by_item.view();
-  const Segments<Backend> items = by_item.rows;
-  return order_columns(
-      backend, items.count, by_item.columns + std::uint64_t{1},
-      [=] ITEMSIM_SHARED(std::int64_t item) { return items.length(item); }, model.factors.data(), model.masses.data());
 }
 
 }  // namespace itemsim

@@ -41,10 +41,12 @@ ITEMSIM_SHARED inline double power_of_two(int exponent) {
   return bits_as<double>(static_cast<std::uint64_t>(greater(-1022, lesser(exponent, 1023)) + 1023) << 52);
 }
 
+// Adding this leaves a double's fraction bits holding an integer.
+inline constexpr double kRoundingShift = 0x1.8p52;
+
 // The nearest integer, in two's complement, for a magnitude below 2^51. Harmless above that.
 ITEMSIM_SHARED inline std::uint64_t nearest_integer(double value) {
-  constexpr double kShift = 0x1.8p52;
-  return bits_as<std::uint64_t>(value + kShift) - bits_as<std::uint64_t>(kShift);
+  return bits_as<std::uint64_t>(value + kRoundingShift) - bits_as<std::uint64_t>(kRoundingShift);
 }
 
 inline constexpr double kLn2 = 0.6931471805599453;

@@ -12,9 +12,9 @@ namespace itemsim {
 struct Cutoff {
   float base;
   float slope;
-  float noise;
+  float floor;
 
-  [[nodiscard]] ITEMSIM_SHARED float at(float factor) const { return greater(base + slope * factor, noise); }
+  [[nodiscard]] ITEMSIM_SHARED float at(float factor) const { return greater(base + slope * factor, floor); }
 };
 
 // With c = sum * unit and the other item's factor g, every measure but llr is
@@ -72,8 +72,13 @@ struct Scorer {
 
   [[nodiscard]] ITEMSIM_SHARED Cutoff cutoff(float threshold) const {
     constexpr float kMargin = 1 - 0x1p-14F;  // covers the rounding here and in ratio()
-    if (is_llr()) return {0, own / static_cast<float>(llr_users) * kMargin, noise};
     const float lowered = threshold * kMargin;
+    if (is_llr()) {
+      // A count must be above what is expected. And G² / 2 is at most c ln(users / own) + c² / own.
+      const float log = log_ceiling(static_cast<float>(llr_users) / own);
+      return {0, own / static_cast<float>(llr_users) * kMargin,
+              lowered / (1e-6F + log + sqrtf(log * log + 2 * lowered / own))};
+    }
     const float room = 1 - lowered * (shared - alpha - shared * slope);
     if (!(room > 0x1p-6F)) return {0, 0, noise};
     const float step = lowered / room;

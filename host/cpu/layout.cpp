@@ -2,9 +2,9 @@
 
 namespace itemsim::cpu {
 
-void pack_head(Run& run, std::int32_t* words, Array<std::int32_t>& scratch) {
-  if (run.length < kBlockWords) return;
-  const std::int64_t break_even = product_kernels().block_break_even;
+std::uint32_t pack_head(Run& run, std::int32_t* words, int break_even, Array<std::int32_t>& scratch) {
+  if (run.length < kBlockWords) return 0;
+
   std::int64_t best_gain = 0;
   std::int64_t packed = 0;
   for (std::int64_t count = 1; count <= run.length; ++count) {
@@ -13,7 +13,7 @@ void pack_head(Run& run, std::int32_t* words, Array<std::int32_t>& scratch) {
     packed = gain > best_gain ? count : packed;
     best_gain = std::max(best_gain, gain);
   }
-  if (packed == 0) return;
+  if (packed == 0) return 0;
 
   run.blocks = words[packed - 1] / kBlock + 1;
   run.length -= packed;
@@ -22,6 +22,7 @@ void pack_head(Run& run, std::int32_t* words, Array<std::int32_t>& scratch) {
   for (std::int64_t at = 0; at < packed; ++at) bytes[words[at] >> 3] |= 1U << (words[at] & 7);
   std::int32_t* tail = std::ranges::copy(scratch, words).out;
   std::memmove(tail, words + packed, (run.length + 1) * sizeof *words);
+  return packed;
 }
 
 }  // namespace itemsim::cpu

@@ -1,4 +1,4 @@
-// The right-hand matrix of a product, laid out for the CPU: columns in the order of ColumnOrder.
+// The users' histories, laid out for the CPU: columns in the order of ColumnOrder.
 #pragma once
 
 #include <hwy/contrib/sort/vqsort.h>
@@ -15,13 +15,13 @@
 
 namespace itemsim::cpu {
 
-// One row, which for similarity is a user's history: `blocks` of bits for its first columns, then
+// One user's history: `blocks` of bits for its first columns, then
 // `length` rising columns, then kEndOfRun.
 struct Run {
   std::uint64_t begin : 40;
   std::uint64_t blocks : 24;
   std::uint32_t length;
-  std::uint32_t weight;
+  std::uint32_t weight;  // with values, instead, the number of set bits
 };
 
 inline constexpr std::int32_t kEndOfRun = INT32_MAX;
@@ -65,11 +65,12 @@ struct Layout {
 
   Array<Run> runs;
   Array<std::int32_t> words;
-  Array<Value> values;  // beside `words`
+  Array<Value> values;  // a run's start at its `begin` too
 };
 
 // Turns the start of a sorted run into bits, as far as that pays and fits in the run's own words.
-void pack_head(Run& run, std::int32_t* words, Array<std::int32_t>& scratch);
+// Returns the number of columns that became bits.
+std::uint32_t pack_head(Run& run, std::int32_t* words, int break_even, Array<std::int32_t>& scratch);
 
 // Highway's sort has a fixed cost that a handful of values does not repay.
 template <class T>
@@ -81,11 +82,10 @@ void sort_rising(const hwy::Sorter& sorter, T* values, std::size_t count) {
   }
 }
 
-// Lays out `rows`. Row r has the items item(r, n) and values value(r, n) for n below its length;
-// without values, value(r, 0) is its weight. A row shorter than `shortest` is left empty.
-template <class Value, class ItemAt, class ValueAt>
-Layout<Value> lay_out(Segments<HostBackend> rows, std::int64_t shortest, const Array<std::int32_t>& ranks, int threads,
-                      ItemAt item, ValueAt value) {
+// value(user, at) is an entry's value or, without values, the user's weight.
+template <class Value, class ValueAt>
+Layout<Value> lay_out(Csr<HostBackend> histories, const Array<std::int32_t>& ranks, int threads, ValueAt value) {
+  const Segments<HostBackend> rows = histories.rows;
   Layout<Value> layout;
   layout.runs.resize(rows.count);
   layout.words.resize(rows.entries + rows.count + kPadding);
@@ -96,9 +96,11 @@ Layout<Value> lay_out(Segments<HostBackend> rows, std::int64_t shortest, const A
     Array<std::uint64_t> pairs;
   };
   std::vector<Scratch> scratches(threads);
+  const ProductKernels& kernels = product_kernels();
   parallel_segments(rows.offsets, rows.count, threads, [&](std::int64_t row, int worker) {
     Scratch& scratch = scratches[worker];
-    const auto length = static_cast<std::uint32_t>(rows.length(row) < shortest ? 0 : rows.length(row));
+    const auto length = static_cast<std::uint32_t>(rows.length(row) < 2 ? 0 : rows.length(row));
+    const std::int32_t* items = histories.indices + rows.offsets[row];
     const std::uint64_t begin = rows.offsets[row] + row;
     Run run{begin, 0, length, 0};
     std::int32_t* words = layout.words.data() + begin;
@@ -106,17 +108,19 @@ Layout<Value> lay_out(Segments<HostBackend> rows, std::int64_t shortest, const A
     if constexpr (Layout<Value>::kValued) {
       scratch.pairs.resize(length);
       for (std::uint32_t n = 0; n < length; ++n)
-        scratch.pairs[n] = static_cast<std::uint64_t>(ranks[item(row, n)]) << 32 | n;
+        scratch.pairs[n] = static_cast<std::uint64_t>(ranks[items[n]]) << 32 | n;
       sort_rising(scratch.sort, scratch.pairs.data(), length);
       for (std::uint32_t n = 0; n < length; ++n) {
         words[n] = static_cast<std::int32_t>(scratch.pairs[n] >> 32);
-        layout.values[begin + n] = static_cast<Value>(value(row, static_cast<std::uint32_t>(scratch.pairs[n])));
+        layout.values[begin + n] =
+            static_cast<Value>(value(row, rows.offsets[row] + static_cast<std::uint32_t>(scratch.pairs[n])));
       }
+      run.weight = pack_head(run, words, kernels.valued_block_break_even, scratch.columns);
     } else {
-      for (std::uint32_t n = 0; n < length; ++n) words[n] = ranks[item(row, n)];
+      for (std::uint32_t n = 0; n < length; ++n) words[n] = ranks[items[n]];
       sort_rising(scratch.sort, words, length);
       run.weight = value(row, 0);
-      pack_head(run, words, scratch.columns);
+      pack_head(run, words, kernels.block_break_even, scratch.columns);
     }
     layout.runs[row] = run;
   });

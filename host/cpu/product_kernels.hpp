@@ -20,6 +20,15 @@ struct Head {
   std::uint32_t weight;
 };
 
+// The same with a value for each set bit, which `left` multiplies.
+template <class Value>
+struct ValuedHead {
+  const std::uint8_t* bits;
+  std::int32_t blocks;
+  const Value* values;  // from the first block to be added
+  double left;
+};
+
 struct Candidates {
   std::int32_t* columns;
   float* sums;
@@ -33,10 +42,13 @@ struct Narrowed {
 struct ProductKernels {
   // A block of bits is faster than a list of this many columns.
   int block_break_even;
+  int valued_block_break_even;  // above kBlock where the processor cannot spread packed values
 
   // Adds each head's weight to its columns in blocks [first, last). Reorders the heads, each of
   // which must reach `first`.
   void (*add_heads)(Head* heads, int count, int first, int last, std::uint32_t* sums);
+  void (*add_float_heads)(ValuedHead<float>* heads, int count, int first, int last, std::int64_t* sums);
+  void (*add_double_heads)(ValuedHead<double>* heads, int count, int first, int last, std::int64_t* sums);
 
   // Each appends the sums that pass the cutoff and returns their number. The first two take whole
   // strips of columns, and zero them.

@@ -19,10 +19,9 @@ constexpr double kTaskNanoseconds = 3e5;
 template <class Value>
 Layout<Value> lay_out_histories(const Model& model, const ColumnOrder<HostBackend>& order, int threads) {
   const Csr<HostBackend> csr = model.kept.histories.csr;
-  const auto item = [&](std::int64_t user, std::int64_t n) { return csr.indices[csr.rows.offsets[user] + n]; };
-  return lay_out<Value>(csr.rows, 2, order.ranks, threads, item, [&](std::int64_t user, std::int64_t n) {
+  return lay_out<Value>(csr, order.ranks, threads, [&](std::int64_t user, std::int64_t at) {
     if constexpr (Layout<Value>::kValued) {
-      return model.values.valuer(user, item(user, n), csr.value(csr.rows.offsets[user] + n));
+      return model.values.valuer(user, csr.indices[at], csr.value(at));
     } else {
       return model.whole_weights[user];
     }
@@ -31,7 +30,7 @@ Layout<Value> lay_out_histories(const Model& model, const ColumnOrder<HostBacken
 
 // A light row is a chain of four cache misses, so each link is fetched one row before the next.
 template <class Value>
-void prefetch_rows(const ProductRows<HostBackend>& rows, const Layout<Value>& layout,
+void prefetch_rows(const ProductRows<HostBackend>& rows, const Layout<Value>& layout, const std::int32_t* ranks,
                    std::span<const std::int32_t> coming) {
   if (coming.size() <= 4) return;
   const auto first_users = [&](std::int32_t item, std::int64_t most) {
@@ -43,6 +42,7 @@ void prefetch_rows(const ProductRows<HostBackend>& rows, const Layout<Value>& la
   prefetch(rows.products + coming[3]);
   prefetch(rows.factors + coming[3]);
   prefetch(rows.masses + coming[3]);
+  prefetch(ranks + coming[3]);
   for (const std::int32_t user : first_users(coming[2], 4 * RowSums<Value>::kLookAhead)) prefetch(&layout.runs[user]);
   for (const std::int32_t user : first_users(coming[1], RowSums<Value>::kLookAhead)) prefetch_run(layout, user);
 }
@@ -77,14 +77,14 @@ Lists compute(HostBackend& backend, const Model& model, const SimilarityParams& 
       if (work[column] > 0) mine.push_back(order.columns[column].item);
     }
     for (std::span<const std::int32_t> coming = mine; !coming.empty(); coming = coming.subspan(1)) {
-      prefetch_rows(rows, layout, coming);
+      prefetch_rows(rows, layout, order.ranks.data(), coming);
       const std::int32_t item = coming[0];
       const std::int64_t begin = items.offsets[item];
       const Row row{.runs = std::span(rows.by_item.indices + begin, items.length(item)),
                     .lefts = model.is_valued() ? rows.by_item.values + begin : nullptr,
                     .context = rows.context(item),
                     .products = static_cast<std::int64_t>(rows.products[item]),
-                    .hidden = coming.first(1)};
+                    .column = order.ranks[item]};
       sink.store(item, workers[worker]->best_of(row), worker);
     }
     stage.advance(tasks.work[task]);

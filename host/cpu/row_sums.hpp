@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <type_traits>
@@ -15,10 +16,10 @@ namespace itemsim::cpu {
 
 struct Row {
   std::span<const std::int32_t> runs;  // the runs that it adds up
-  const double* lefts;                 // for a valued layout, what multiplies each run; null means 1
+  const double* lefts;                 // for a valued layout, what multiplies each run
   RowContext context;
   std::int64_t products;
-  std::span<const std::int32_t> hidden;  // items that must not be listed
+  std::int32_t column;  // its own, which is never listed
 };
 
 // Block edges: [begin, split) goes to the array, and [split, end) to the table.
@@ -34,12 +35,12 @@ void prefetch_run(const Layout<Value>& layout, std::int32_t index) {
   const Run run = layout.runs[index];
   const std::int32_t* head = layout.words.data() + run.begin;
   prefetch(head);
+  const Value* values = layout.values.data() + (layout.kValued ? run.begin : 0);
+  if (layout.kValued) prefetch(values);
   for (std::uint32_t at = 0; at < std::min(run.length, kMostWords) + 16; at += 16) {
     prefetch(head + run.blocks * kBlockWords + at);
-    if constexpr (Layout<Value>::kValued) {
-      prefetch(layout.values.data() + run.begin + at);
-      if (sizeof(Value) == 8) prefetch(layout.values.data() + run.begin + at + 8);
-    }
+    if (layout.kValued) prefetch(values + run.weight + at);
+    if (sizeof(Value) == 8) prefetch(values + run.weight + at + 8);
   }
 }
 
@@ -64,11 +65,17 @@ class RowSums {
       if (at + 4 * kLookAhead < count) prefetch(&layout_.runs[row.runs[at + 4 * kLookAhead]]);
       if (at + kLookAhead < count) prefetch_run(layout_, row.runs[at + kLookAhead]);
       const Run run = layout_.runs[row.runs[at]];
+      const auto* bits = reinterpret_cast<const std::uint8_t*>(layout_.words.data() + run.begin);
+      const auto blocks = static_cast<std::int32_t>(run.blocks);
+      const bool has_head = std::int64_t{blocks} * kBlock > range.begin;
       if constexpr (kWide) {
-        const double left = (row.lefts != nullptr ? row.lefts[at] : 1) * row.context.scale;
+        const double left = row.lefts[at] * row.context.scale;
         const Value* values = layout_.values.data() + run.begin;
         add_listed(run, range, reinterpret_cast<std::uint64_t*>(wide_.data()),
-                   [=](std::int64_t n) { return nearest_integer(left * values[n]); });
+                   [left, tail = values + run.weight](std::int64_t n) { return nearest_integer(left * tail[n]); });
+        for (std::int64_t word = 0; has_head && word < range.begin / 32; ++word)
+          values += std::popcount(static_cast<std::uint32_t>(layout_.words[run.begin + word]));
+        heads_[head_count_] = {bits, blocks, values, left};
       } else {
         const std::uint32_t weight = kCount ? 1 : run.weight;
         if (carries_ && (unspilled += weight) > UINT32_MAX) {
@@ -76,11 +83,10 @@ class RowSums {
           unspilled = weight;
         }
         add_listed(run, range, narrow_.data(), [=](std::int64_t /*n*/) { return weight; });
-        heads_[head_count_] = {reinterpret_cast<const std::uint8_t*>(layout_.words.data() + run.begin),
-                               static_cast<std::int32_t>(run.blocks), weight};
-        head_count_ += static_cast<std::int64_t>(run.blocks) * kBlock > range.begin ? 1 : 0;
-        if (head_count_ == std::ssize(heads_)) add_heads(range);
+        heads_[head_count_] = {bits, blocks, weight};
       }
+      head_count_ += has_head ? 1 : 0;
+      if (head_count_ == std::ssize(heads_)) add_heads(range);
     }
     if (carries_)
       spill(range);
@@ -140,9 +146,17 @@ class RowSums {
   }
 
   void add_heads(ColumnRange range) {
-    if (head_count_ > 0)
-      kernels_.add_heads(heads_.data(), head_count_, range.begin / kBlock, range.split / kBlock, narrow_.data());
-    head_count_ = 0;
+    const int count = std::exchange(head_count_, 0);
+    if (count == 0) return;
+    const auto call = [&](auto kernel, auto* sums) {
+      kernel(heads_.data(), count, range.begin / kBlock, range.split / kBlock, sums);
+    };
+    if constexpr (!kWide)
+      call(kernels_.add_heads, narrow_.data());
+    else if constexpr (std::is_same_v<Value, float>)
+      call(kernels_.add_float_heads, wide_.data());
+    else
+      call(kernels_.add_double_heads, wide_.data());
   }
 
   void spill(ColumnRange range) {
@@ -156,7 +170,8 @@ class RowSums {
   Array<std::int64_t> wide_;
   ColumnTable table_;
   bool carries_ = false;
-  std::array<Head, 128> heads_{};  // added together, so that the sums stay in registers
+  // Added together, so that the sums stay in registers.
+  std::array<std::conditional_t<kWide, ValuedHead<Value>, Head>, kWide ? 48 : 128> heads_{};
   int head_count_ = 0;
 };
 

@@ -1,4 +1,4 @@
-// The primitive under similarity and recommendation: the top k of one row of a sparse product.
+// The top k of one row of the product.
 #pragma once
 
 #include <algorithm>
@@ -69,7 +69,7 @@ class alignas(64) RowWorker {
     // Each carry is one more pass over the array.
     const double passes = sums_.kWide ? 2 : 1 + row.context.ceiling * 0x1p-32;
     std::int64_t split = product_.density.end_of_busy(static_cast<double>(row.products), kTermsWorthAnArray * passes);
-    if (!Layout<Value>::kValued && split < end) {
+    if (split < end) {
       for (const std::int32_t run : row.runs)
         split = std::max<std::int64_t>(split, product_.layout.runs[run].blocks * kBlock);
     }
@@ -85,7 +85,7 @@ class alignas(64) RowWorker {
       counts_.add(row, range, sums_.table().size());
       sums_.erase_rare(counts_, range, product_.min_shared);
     }
-    for (const std::int32_t item : row.hidden) sums_.erase(product_.order.ranks[item], range);
+    sums_.erase(row.column, range);
 
     // The best are mostly among the most popular columns or the rarest, so both ends go first.
     const std::int64_t front = std::min(range.split, begin + kBlock);

@@ -45,13 +45,13 @@ void add_bit_overlaps(const Meeting& meeting, std::int32_t* overlaps) {
   }
 }
 
-// Four groups at a time share each load of terms. Lanes must not overflow.
+// Eight groups at a time share each load of terms. Lanes must not overflow.
 template <class Lane>
-void gather_bit_groups(const Meeting& meeting, const Lane* terms, std::int64_t begin, std::int64_t end,
-                       std::uint64_t* totals) {
+HWY_NOINLINE void gather_bit_groups(const Meeting& meeting, const Lane* terms, std::int64_t begin, std::int64_t end,
+                                    std::uint64_t* totals) {
   constexpr hn::ScalableTag<Lane> kTag;
   constexpr int kLanes = hn::MaxLanes(kTag);
-  constexpr int kTogether = 4;
+  constexpr int kTogether = 8;
   const std::size_t groups = meeting.groups.size();
   for (std::size_t batch = 0; batch < groups; batch += kTogether) {
     const std::uint8_t* bits[kTogether];
@@ -61,13 +61,14 @@ void gather_bit_groups(const Meeting& meeting, const Lane* terms, std::int64_t b
       sums[g] = hn::Zero(kTag);
     }
     for (std::size_t byte = begin / 8; byte < static_cast<std::size_t>(end / 8); byte += kStep / 8) {
+      asm("" : "+r"(byte));  // one index serves all groups, rather than a pointer each
       for (int v = 0; v < kStep / kLanes; ++v) {
         const auto term = hn::Load(kTag, terms + byte * 8 + v * kLanes);
-        HWY_UNROLL(4)
+        HWY_UNROLL(8)
         for (int g = 0; g < kTogether; ++g) sums[g] = add_where(kTag, bits[g] + byte, v, sums[g], term);
       }
     }
-    HWY_UNROLL(4)
+    HWY_UNROLL(8)
     for (int g = 0; g < kTogether; ++g) {
       if (batch + g >= groups) break;
       HWY_ALIGN Lane lanes[kLanes];

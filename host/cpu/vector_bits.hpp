@@ -61,8 +61,8 @@ HWY_INLINE void store_where(Tag tag, hn::Vec<Tag> values, hn::Mask<Tag> mask, hn
 #if HWY_TARGET <= HWY_AVX3
   static_cast<void>(tag);
   const auto raw = hn::BitCast(hn::RebindToUnsigned<Tag>(), values).raw;
-  _mm512_storeu_si512(
-      out, sizeof *out == 8 ? _mm512_maskz_compress_epi64(mask.raw, raw) : _mm512_maskz_compress_epi32(mask.raw, raw));
+  _mm512_storeu_si512(out, sizeof *out == 8 ? _mm512_mask_compress_epi64(raw, mask.raw, raw)
+                                            : _mm512_mask_compress_epi32(raw, mask.raw, raw));
 #else
   HWY_ALIGN hn::TFromD<Tag> lanes[hn::MaxLanes(Tag())];
   hn::Store(values, tag, lanes);
