@@ -14,10 +14,10 @@ endfunction()
 
 # One program for each folder, which mirrors a folder of the source.
 foreach(folder core support cpu api log io eval cli)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
-    add_test_program(${folder} ${folder} itemsim)
-  endif()
+  add_test_program(${folder} ${folder} itemsim)
 endforeach()
+add_dependencies(test_cli itemsim_cli)
+target_compile_definitions(test_cli PRIVATE ITEMSIM_PROGRAM="$<TARGET_FILE:itemsim_cli>")
 
 # The tests in gpu/ run on the real GPU, where they skip without one, and on the emulated one.
 if(ITEMSIM_HAS_CUDA)
@@ -35,9 +35,4 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   target_compile_definitions(test_emulated PRIVATE ITEMSIM_EMULATED)
   # Kernels reuse shared memory under several types, as CUDA allows.
   target_compile_options(test_emulated PRIVATE -O1 -fno-strict-aliasing -Wno-unknown-pragmas)
-endif()
-
-if(TARGET test_cli)
-  add_dependencies(test_cli itemsim_cli)
-  target_compile_definitions(test_cli PRIVATE ITEMSIM_PROGRAM="$<TARGET_FILE:itemsim_cli>")
 endif()
