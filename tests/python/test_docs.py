@@ -1,5 +1,6 @@
 """The manual's examples run as they are printed, one after the other."""
 
+import json
 import re
 import shutil
 from pathlib import Path
@@ -38,3 +39,6 @@ def test_python_with_a_gpu():
 
 def test_spark(spark, tmp_path):
     run_examples("spark.md", {"spark": spark, "folder": str(tmp_path)})
+    itemsim.similarity("ratings.csv", measure="swing", k=50).save("expected.json")
+    found, expected = (json.loads(Path(name).read_text()) for name in ("neighbors.json", "expected.json"))
+    assert found == {item: neighbors for item, neighbors in expected.items() if neighbors}
