@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any, Unpack
 
@@ -21,7 +21,6 @@ from itemsim._options import (
     Engines,
     EvaluateOptions,
     Measuring,
-    Path,
     ReadOptions,
     RecommendOptions,
     Running,
@@ -121,7 +120,7 @@ def read_log(data: Data, **options: Unpack[ReadOptions]) -> Log:
 
 
 def read_neighbors(source: Data, **options: Unpack[Running]) -> Neighbors:
-    """Reads a file that `save` or the command wrote, a list of shards' files, or a table like `Neighbors`'."""
+    """Reads a file that `save` or the command wrote, a list of shards' files, a table or a matrix."""
     with Call(options) as call:
         return _load_neighbors(source, call)
 
@@ -181,10 +180,13 @@ def _histories_and_source(
 def _load_neighbors(source: Data, call: Call) -> Neighbors:
     if isinstance(source, Neighbors):
         return source
+    if _matrices.is_matrix(source):
+        return _ranked(load_log(source, call), call)
     table = as_table(source)
     if table is None:
-        paths: list[Path] = [source] if isinstance(source, str | os.PathLike) else list(source)
-        return Neighbors(_core.read_neighbors(paths, call.native), (IdType(), IdType()), call.threads)
+        paths = source if isinstance(source, Iterable) and not isinstance(source, str) else [source]
+        files = [os.fspath(path) for path in paths]
+        return Neighbors(_core.read_neighbors(files, call.native), (IdType(), IdType()), call.threads)
     columns = {"user": "item", "item": "neighbor", "rating": "score"}
     if not set(columns.values()) <= set(table.labels):
         raise InputError(f"neighbours need the columns item, neighbor and score, not {list(table.labels)}")
@@ -192,10 +194,16 @@ def _load_neighbors(source: Data, call: Call) -> Neighbors:
     pairs = rows.native.group(_core.ReadOptions({}), call.native)
     if len(pairs.row_counts):
         raise InputError("the table lists a neighbour of an item twice")
-    if pairs.ratings.max() > np.finfo(np.float32).max:
-        raise InputError("the table has a score that is too large for float32")
+    return _ranked(Log(pairs, rows.user_type, rows.item_type), call)
+
+
+def _ranked(log: Log, call: Call) -> Neighbors:
+    """Takes a log's users for items, and its ratings for their neighbours' scores."""
+    pairs = log._native
+    if np.abs(pairs.ratings).max(initial=0) > np.finfo(np.float32).max:
+        raise InputError("a neighbour's score is too large for float32")
     scores = pairs.ratings.astype(np.float32)
     kept = np.flatnonzero(scores > 0)
     offsets = np.searchsorted(kept, pairs.offsets)
     lists = _core.Lists(pairs.user_ids, pairs.item_ids, offsets, pairs.columns[kept], scores[kept], call.native)
-    return Neighbors(lists, (rows.user_type, rows.item_type), call.threads)
+    return Neighbors(lists, (log._user_type, log._item_type), call.threads)

@@ -1,5 +1,6 @@
 """The library's ids are text. These turn typed ids into text and back, an array at a time."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -25,10 +26,15 @@ def to_array(values: Any) -> pa.ChunkedArray:
     except (*ARROW_ERRORS, OverflowError):
         array = None
     if array is None or isinstance(array.type, pa.BaseExtensionType):
-        objects = np.array(values, object)
-        missing = np.asarray(values.isna()) if hasattr(values, "isna") else objects == np.array(None)
-        array = pa.array(objects.astype(str), TEXT, mask=missing)
+        missing = np.asarray(values.isna()) if hasattr(values, "isna") else None
+        array = pa.array([_text_of_object(value) for value in values], TEXT, mask=missing)
     return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
+
+
+def _text_of_object(value: object) -> str | None:
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return None if value is None or (isinstance(value, float) and math.isnan(value)) else str(value)
 
 
 def plain_ids(ids: pa.Array) -> pa.Array:

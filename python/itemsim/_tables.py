@@ -63,7 +63,7 @@ def as_table(data: Any) -> Table | None:
         data = data.collect()
     if is_instance(data, "polars", "DataFrame"):
         return Table(data.columns, data.to_series, "polars")
-    if hasattr(data, "__arrow_c_stream__"):
+    if hasattr(data, "__arrow_c_stream__") and not hasattr(data, "dtype"):
         table = pa.table(data)
         return Table(table.column_names, table.column)
     if isinstance(data, Mapping) and not hasattr(data, "tocsr"):
@@ -118,6 +118,8 @@ def table_rows(table: Table, options: Mapping[str, Any], need_time: bool, call: 
     positions = find_columns(table.labels, options, need_time)
     originals = [None if at is None else table.column(at) for at in positions]
     arrays = [None if original is None else to_array(original) for original in originals]
+    if len({len(array) for array in arrays if array is not None}) > 1:
+        raise InputError("the table's columns differ in length")
     chunks: list[list[_core.Chunk]] = []
     for role, at, array, convert in zip(
         ("user", "item", "rating", "time"),

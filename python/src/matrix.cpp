@@ -47,7 +47,7 @@ bool is_canonical(std::span<const std::int64_t> offsets, const AnyInput& any_col
   std::atomic<bool> canonical = true;
   visit_values(any_values, [&](auto values) {
     canonical =
-        all_hold(entries, threads, [&](std::int64_t at) { return (values[at] != 0) & std::isfinite(values[at]); });
+        all_hold(entries, threads, [&](std::int64_t at) { return values[at] != 0 && std::isfinite(values[at]); });
   });
   visit_as<std::int32_t, std::int64_t>(any_columns, [&](auto columns) {
     parallel_segments(offsets.data(), users, threads, [&](std::int64_t user, int /*worker*/) {

@@ -82,10 +82,14 @@ void bind_device(nb::module_& module) {
 // In the order of the struct's members.
 using TotalsTuple = std::tuple<std::int64_t, std::int64_t, std::int64_t, bool, double>;
 
+Totals totals_of(const TotalsTuple& members) {
+  return std::apply([](auto... values) { return Totals{values...}; }, members);
+}
+
 // The totals, then each item's count, rating sum and norm.
 auto count_matrix(const BorrowedMatrix& matrix, const Setting& setting, const std::optional<TotalsTuple>& given,
                   Call& call) {
-  const auto whole = std::make_from_tuple<Totals>(given.value_or(TotalsTuple()));
+  const auto whole = totals_of(given.value_or(TotalsTuple()));
   Statistics counted = call.run(
       [&](const Execution& how) { return statistics(matrix.view, setting.params(), how, given ? &whole : nullptr); });
   const auto [users, items, longest_history, negative_ratings, total] = counted.totals;
@@ -118,8 +122,7 @@ void bind_similarity(nb::module_& module) {
            [](Setting& setting, const Input<std::int32_t>& columns) { setting.allowed_neighbors = copy_of(columns); })
       .def("supply", [](Setting& setting, const TotalsTuple& totals, const Input<std::int64_t>& counts,
                         const Input<double>& rating_sums, const Input<double>& norms) {
-        setting.statistics = {std::make_from_tuple<Totals>(totals), copy_of(counts), copy_of(rating_sums),
-                              copy_of(norms)};
+        setting.statistics = {totals_of(totals), copy_of(counts), copy_of(rating_sums), copy_of(norms)};
       });
   module.def("log_similarity", [](const Log& log, const Setting& setting, Call& call) {
     return call.run([&](const Execution& how) { return similarity(log, setting.params(), how); });

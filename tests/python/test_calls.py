@@ -44,6 +44,7 @@ def test_wrong_options(options, message):
     [
         ({"a": [1], "b": [2]}, {}, "name them with `columns='user=NAME,item=NAME'`"),
         ({"user": [], "item": []}, {}, "has no rows"),
+        ({**PAIR, "rating": []}, {}, "differ in length"),
         ({"user": [1.5], "item": [1]}, {}, "the user column 'user': the id 1.5 is not a whole number"),
         ({"user": [2.0**60], "item": [1]}, {}, "that a float holds exactly"),
         ({"user": [1], "item": [[1, 2]]}, {}, "ids must be integers or text"),

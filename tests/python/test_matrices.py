@@ -83,6 +83,11 @@ def test_empty_matrices(shape):
     assert (scores.shape, scores.nnz) == ((shape[1], shape[1]), 0)
 
 
+def test_neighbors_may_be_a_matrix(matrix):
+    neighbors = itemsim.similarity(matrix, k=9)
+    assert itemsim.read_neighbors(neighbors.to_scipy()).to_arrow() == neighbors.to_arrow()
+
+
 def test_similar_users(matrix):
     assert scores_of(matrix, similar_users=True) == scores_of(matrix.T.tocsr())
 

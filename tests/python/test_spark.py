@@ -43,6 +43,9 @@ def test_shards(rows, frame, options, shards):
 @pytest.mark.parametrize(
     "options",
     [
+        {"measure": "lift", "shrink": 3, "min_shared_users": 2},
+        {"measure": "dot", "values": "tfidf", "max_user_items": 150},
+        {"measure": "tversky", "values": "rating", "center": "user", "alpha": 0.5},
         {"measure": "llr", "min_user_items": 30, "max_user_items": 150},
         {"measure": "rp3beta", "normalize": "sum", "only_items": range(50), "allow_neighbors": range(0, 999, 2)},
         {"measure": "dice", "values": "rating", "center": "item", "repeats": "last", "only_items": range(50)},
@@ -59,6 +62,19 @@ def test_text_ids_gaps_and_named_columns(spark, frame):
     frame.iloc[::50, 0], frame.iloc[::70, 1] = None, ""
     options = {"columns": {"user": "who.id", "item": "what"}, "measure": "jaccard", "k": 5}
     assert_same(itemsim.spark.similarity(spark.createDataFrame(frame), **options), frame, **options)
+
+
+def test_a_warehouses_types(rows, frame):
+    typed = rows.selectExpr(
+        "if(userId = 7, double('NaN'), userId) as userId",
+        "cast(movieId as decimal(12)) as movieId",
+        "cast(rating as decimal(3, 1)) as rating",
+        "timestamp_seconds(timestamp) as timestamp",
+    )
+    options = {"values": "rating", "repeats": "last", "k": 5}
+    result = itemsim.spark.similarity(typed, **options)
+    assert result.schema["neighbor"].dataType == typed.schema["movieId"].dataType
+    assert_same(result, frame[frame.userId != 7], **options)
 
 
 def test_the_shards_follow_from_the_memory(spark):

@@ -120,6 +120,12 @@ def test_unusual_ids(items, returned):
     assert table.neighbor.tolist() == returned[::-1]
 
 
+def test_mixed_objects_are_read_as_a_file_would_hold_them():
+    columns = {"user": [1] * 5, "item": ["a", 3, 3.0, None, np.nan]}
+    for table in (columns, pd.DataFrame(columns)):
+        assert itemsim.similarity(table).item_ids.to_pylist() == ["3", "a"]
+
+
 def test_ids_that_the_logs_type_cannot_hold_come_back_as_text():
     neighbors = pd.DataFrame({"item": ["1"], "neighbor": ["007"], "score": [0.5]})
     assert itemsim.recommend({"user": [1], "item": [1]}, neighbors)[1] == [("007", 0.5)]
