@@ -106,14 +106,18 @@ class BlockSelector {
       const Key* shared = shared_keys();
       const Key key = shared[at];
       std::uint32_t rank = 0;
-#pragma unroll 8
-      for (std::uint32_t other = 0; other < count; ++other) rank += shared[other] > key ? 1 : 0;
+#pragma unroll 4
+      for (std::uint32_t other = 0; other + 1 < count; other += 2) {
+        const auto pair = *reinterpret_cast<const KeyRange*>(shared + other);  // two keys in one load
+        rank += (pair.low > key ? 1 : 0) + (pair.high > key ? 1 : 0);
+      }
+      rank += count % 2 == 1 && shared[count - 1] > key ? 1 : 0;
       if (rank < k) list[rank] = entry_of(key);
     }
   }
 
  private:
-  struct KeyRange {
+  struct alignas(16) KeyRange {
     Key low;
     Key high;
   };

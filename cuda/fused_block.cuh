@@ -94,6 +94,7 @@ struct FusedJob {
   // Where each band starts in each user's history, band_count + 1 a user. May be null, and does not
   // hold for histories longer than its type.
   const std::uint16_t* band_starts;
+  const std::uint32_t* head_bits;  // for the corner; may be null
   const Column* columns;
   const std::int32_t* ranks;
   const Band* bands;

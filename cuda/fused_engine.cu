@@ -14,11 +14,19 @@ struct Layout {
   DeviceVector<std::uint16_t> short_columns;  // instead of `columns`, where they are enough
   DeviceVector<double> values;
   DeviceVector<std::uint16_t> band_starts;
+  DeviceVector<std::uint32_t> head_bits;
   DeviceVector<std::int64_t> entries_before_band;
 };
 
+// With short histories, the bits would be mostly zeros.
+bool suits_heads(const Model& model) {
+  const Csr<DeviceBackend> histories = model.kept.histories.csr;
+  return model.weight_exponent <= kLargestHeadExponent && model.values.valuer.formula.min_shared_users == 1 &&
+         histories.rows.entries >= std::int64_t{kWarp} * histories.rows.count;
+}
+
 // A stable sort by user of the entries in column order leaves each history sorted.
-Layout lay_out(DeviceBackend& backend, const Model& model, const ColumnOrder<DeviceBackend>& order) {
+Layout lay_out(DeviceBackend& backend, const Model& model, const ColumnOrder<DeviceBackend>& order, bool shares_sums) {
   const Csr<DeviceBackend> by_user = model.kept.histories.csr;
   const Csr<DeviceBackend> by_item = model.kept.by_item.view();
   const std::int32_t items = by_item.rows.count;
@@ -39,6 +47,21 @@ Layout lay_out(DeviceBackend& backend, const Model& model, const ColumnOrder<Dev
   backend.sort_pairs(users, layout.columns, std::bit_width(static_cast<std::uint32_t>(by_user.rows.count)));
 
   const std::int32_t* sorted = layout.columns.data();
+  if (shares_sums && suits_heads(model)) {
+    layout.head_bits = tabulate<std::uint32_t>(
+        backend, std::int64_t{by_user.rows.count} * kWarp, [=] ITEMSIM_SHARED(std::int64_t word) {
+          const std::int64_t user = word / kWarp;
+          std::uint32_t bits = 0;
+          const std::int32_t* history = sorted + by_user.rows.offsets[user];
+          const auto lane = static_cast<std::uint32_t>(word) % kWarp;
+          const int count = first_at_least(history, 0, static_cast<int>(by_user.rows.length(user)), kHeadColumns);
+          for (int at = 0; at < count; ++at) {
+            const auto column = static_cast<std::uint32_t>(history[at]);
+            if (column % kWarp == lane) bits |= 1U << column / kWarp;
+          }
+          return bits;
+        });
+  }
   // Short histories are searched quickly, and a table for them would be larger than they are.
   const std::int64_t edges = band_count(items) + 1;
   if (by_user.rows.count * edges < 4 * entries) {
@@ -117,10 +140,10 @@ class FusedEngine : public DeviceEngine {
   FusedEngine(DeviceBackend& backend, Histories<DeviceBackend> matrix, const SimilarityParams& params)
       : backend_(backend),
         model_(prepare_product(backend, matrix, params)),
-        order_(order_columns(backend, model_)),
-        layout_(lay_out(backend, model_, order_)),
-        plans_(plan_fused(backend.limits(), params.k, matrix.csr.columns)),
-        is_symmetric_(!model_.is_valued() && !params.only_items) {}
+        shares_sums_(!model_.is_valued() && !params.only_items && matrix.csr.columns < kManyItems),
+        order_(order_columns(backend, model_, false)),
+        layout_(lay_out(backend, model_, order_, shares_sums_)),
+        plans_(plan_fused(backend.limits(), params.k, matrix.csr.columns)) {}
 
   [[nodiscard]] const std::uint64_t* products() const override { return model_.products.data(); }
   [[nodiscard]] bool needs_room() const override { return !plans_[0].selection.in_shared; }
@@ -143,7 +166,7 @@ class FusedEngine : public DeviceEngine {
     const auto bands = static_cast<int>(order_.bands.size());
     const Queue queue = queue_rows(backend_, products(), output, plans_);
     const auto taken = backend_.zeros<std::uint32_t>(std::ssize(plans_) + 1);
-    const bool has_corner = is_symmetric_ && output.last - output.first == items;
+    const bool has_corner = shares_sums_ && output.last - output.first == items;
     const std::int32_t size =
         has_corner ? plan_corner(items, model_.rows().by_item.rows.entries, backend_.workspace().available()) : 0;
     const auto stride = static_cast<std::int32_t>(divide_up(size, kMirrorTile) * kMirrorTile);
@@ -154,6 +177,7 @@ class FusedEngine : public DeviceEngine {
                       .history_columns = history_columns,
                       .history_values = layout_.values.data(),
                       .band_starts = layout_.band_starts.data(),
+                      .head_bits = layout_.head_bits.data(),
                       .columns = order_.columns.data(),
                       .ranks = order_.ranks.data(),
                       .bands = order_.bands.data(),
@@ -183,10 +207,10 @@ class FusedEngine : public DeviceEngine {
 
   DeviceBackend& backend_;
   Model model_;
+  bool shares_sums_;  // whether a sum serves two rows, and enough of them are among popular items
   ColumnOrder<DeviceBackend> order_;
   Layout layout_;
   std::vector<BlockPlan> plans_;
-  bool is_symmetric_;
 };
 
 }  // namespace

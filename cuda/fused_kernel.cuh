@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "fused_heads.cuh"
 #include "fused_spans.cuh"
 #include "fused_walk.cuh"
 
@@ -231,7 +232,7 @@ __global__ void __launch_bounds__(1024, 1) fused_kernel(const __grid_constant__ 
         row.harvest_corner();
         continue;
       }
-      fitted = Walk<Index, kValued>(job).run();
+      fitted = Walk<Index, kValued>(job).run(fused_state().span.begin);
       if (fitted) row.harvest();
     } while (row.next_span(fitted));
     row.finish();
@@ -243,8 +244,12 @@ __global__ void __launch_bounds__(1024, 1) triangle_kernel(const __grid_constant
   FusedRow row(job);
   row.set_up();
   while (row.take_row(true)) {
-    do Walk<Index, false>(job).run();
-    while (row.store_in_corner());
+    do {
+      const std::int32_t begin = fused_state().span.begin;
+      const bool with_heads = job.head_bits != nullptr && begin == 0;
+      if (with_heads) add_heads(job);
+      Walk<Index, false>(job).run(with_heads ? kHeadColumns : begin);
+    } while (row.store_in_corner());
   }
 }
 

@@ -14,13 +14,14 @@ class Walk {
  public:
   __device__ explicit Walk(const FusedJob& job) : job_(job), state_(fused_state()) {}
 
-  // Returns false, part of the way through, if a table might fill up. Ends with a barrier.
-  __device__ bool run() const {
+  // Adds the span's columns from `first` on. Returns false, part of the way through, if a table might
+  // fill up. Ends with a barrier.
+  __device__ bool run(std::int32_t first) const {
     std::uint32_t room = state_.span.slots * 7 / 8;
-    for (std::int64_t base = 0; base < state_.users; base += blockDim.x) {
+    for (std::int64_t base = 0; first < state_.span.end && base < state_.users; base += blockDim.x) {
       // Each thread finds one user's entries in the span.
       const auto staged = static_cast<std::uint32_t>(lesser<std::int64_t>(state_.users - base, blockDim.x));
-      const Part part = threadIdx.x < staged ? part_of(state_.first_user + base + threadIdx.x) : Part{};
+      const Part part = threadIdx.x < staged ? part_of(state_.first_user + base + threadIdx.x, first) : Part{};
       const std::uint32_t length = lesser(part.length, kLongestPart);
       const auto lead = static_cast<std::uint32_t>(part.begin) % kPiece;
       const std::uint32_t own_pieces = length == 0 ? 0 : (lead + length + kPiece - 1) / kPiece;
@@ -155,11 +156,11 @@ class Walk {
     return length <= UINT16_MAX ? known : Bracket{0, length};
   }
 
-  [[nodiscard]] __device__ Part part_of(std::int64_t at) const {
+  [[nodiscard]] __device__ Part part_of(std::int64_t at, std::int32_t first) const {
     const std::int64_t user = job_.rows.by_item.indices[at];
     const UserRun run = job_.runs[user];
     const Index* columns = static_cast<const Index*>(job_.history_columns) + run.begin;
-    const std::int32_t first = state_.span.begin;
+
     const std::int32_t last = state_.span.end;
     auto [begin, begin_limit] = bracket(user, run.length, first);
     auto [end, end_limit] = bracket(user, run.length, last);

@@ -9,6 +9,9 @@
 
 namespace itemsim {
 
+// From about here, a row's terms are scattered, and arrays with an element an item leave the caches.
+inline constexpr std::int32_t kManyItems = 1 << 17;
+
 struct alignas(8) Column {
   std::int32_t item;
   float factor;
@@ -51,20 +54,27 @@ VectorOf<Backend, std::int64_t> band_offsets(Backend& backend, std::int32_t item
   });
 }
 
-// Items that may not be neighbours come last.
+// Items that may not be neighbours come last. With `by_first_user`, one user's equally rare items go
+// side by side, since they come up in the same rows.
 template <class Backend>
-ColumnOrder<Backend> order_columns(Backend& backend, const ProductModel<Backend>& model) {
+ColumnOrder<Backend> order_columns(Backend& backend, const ProductModel<Backend>& model, bool by_first_user) {
   const Csr<Backend> by_item = model.kept.by_item.view();
   const std::int32_t items = by_item.rows.count;
   const Factors* factors = model.factors.data();
   const float* masses = model.masses.data();
-  const std::uint64_t users = by_item.columns;
+  const std::uint64_t most = by_item.columns;
+
+  const int user_bits = by_first_user ? static_cast<int>(std::bit_width(most)) : 0;
   const auto order = backend.order_by(
       tabulate<std::uint64_t>(backend, items,
                               [=] ITEMSIM_SHARED(std::int64_t item) {
-                                return factors[item].other > FLT_MAX ? users : users - by_item.rows.length(item);
+                                const std::int64_t count =
+                                    factors[item].other > FLT_MAX ? 0 : by_item.rows.length(item);
+                                const std::uint64_t first_user =
+                                    count > 0 && user_bits > 0 ? by_item.indices[by_item.rows.offsets[item]] : 0;
+                                return (most - count) << user_bits | first_user;
                               }),
-      std::bit_width(users));
+      static_cast<int>(std::bit_width(most)) + user_bits);
   ColumnOrder<Backend> result{backend.template make<Column>(items), backend.template make<std::int32_t>(items)};
   const std::int32_t* item_at = order.data();
   Column* columns = result.columns.data();

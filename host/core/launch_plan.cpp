@@ -22,8 +22,8 @@ struct RowClass {
 
 // Small blocks hide each other's waits. Large ones have more sums, so a row with many columns visits
 // its users fewer times, and they finish a very heavy row sooner.
-constexpr std::int32_t kManyItems = 1 << 17;
-constexpr std::array<RowClass, 3> kClassesForFewItems{{{1024, 1, 20'000'000}, {256, 4, 10'000}, {128, 8, 1}}};
+
+constexpr std::array<RowClass, 3> kClassesForFewItems{{{1024, 1, 2'000'000}, {256, 4, 10'000}, {128, 8, 1}}};
 constexpr std::array<RowClass, 4> kClassesForManyItems{
     {{1024, 1, 100'000}, {512, 2, 6000}, {256, 4, 1400}, {128, 8, 1}}};
 constexpr RowClass kTriangleClass{256, 4, 1};

@@ -81,8 +81,10 @@ struct Scorer {
     }
     const float room = 1 - lowered * (shared - alpha - shared * slope);
     if (!(room > 0x1p-6F)) return {0, 0, noise};
-    const float step = lowered / room;
-    return {step * (base + alpha * own) / unit, step * slope / unit, noise};
+    // The unit is a power of two, so its inverse needs no division, which is slow on a GPU.
+    const float step = room == 1 ? lowered : lowered / room;
+    const auto per_unit = bits_as<float>((254U << 23) - bits_as<std::uint32_t>(unit));
+    return {step * (base + alpha * own) * per_unit, step * slope * per_unit, noise};
   }
 
   // Whether a sum of at most `sum`, with a factor of at least `factor`, might score `threshold`.

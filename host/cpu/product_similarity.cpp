@@ -54,7 +54,7 @@ Lists compute(HostBackend& backend, const Model& model, const SimilarityParams& 
   const auto wanted = flag_items(backend, params.only_items, items.count);
   const ProductCosts<HostBackend> costs{items, rows.products, {data_or_null(wanted)}, params.k, model.is_valued()};
   require_room_for_lists(backend.sum(items.count, [&](std::int64_t item) { return costs(item).entries; }));
-  const auto order = order_columns(backend, model);
+  const auto order = order_columns(backend, model, items.count >= kManyItems);
   const Density density(backend, items.count,
                         [&](std::int64_t column) { return items.length(order.columns[column].item); });
   stage.advance(0);

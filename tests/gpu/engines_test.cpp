@@ -113,6 +113,11 @@ TEST_F(GpuTest, ItemsInAndBeyondTheSymmetricCorner) {
   expect_as_cpu(matrix, {.k = 5, .min_shared_users = 2});
 }
 
+TEST_F(GpuTest, LongHistoriesAddTheirPopularItemsAsBits) {
+  expect_as_cpu(random_matrix(15, 400, 1100, 1500), {.k = 3});
+  expect_as_cpu(random_matrix(16, kEmulated ? 8000 : 300000, 50, 10, 32), {.k = 3});  // with carries
+}
+
 TEST_F(GpuTest, EmptyInputs) {
   for (const Matrix& matrix : {matrix_of({}, 0), matrix_of({}, 3), matrix_of({{}, {}}, 3), matrix_of({{1}, {1}}, 3)}) {
     expect_as_cpu(matrix, {});
