@@ -4,6 +4,8 @@ import logging
 import multiprocessing
 import os
 import signal
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -105,6 +107,12 @@ def test_the_summary_is_logged(frame, caplog):
     assert "the item is 'movieId'" in caplog.text
     assert "their ratings are added up (see `repeats`)" in caplog.text
     assert "engine cpu" in caplog.text
+
+
+def test_a_script_prints_nothing(log_path):
+    script = "import sys, itemsim; ids = itemsim.similarity(sys.argv[1]).item_ids"
+    done = subprocess.run([sys.executable, "-c", script, log_path], capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 
 
 def run_for_a_minute(progress):
