@@ -172,7 +172,8 @@ def restore_times(seconds: pa.Array, kind: pa.DataType) -> pa.Array:
 
 
 def _converted(column: pa.ChunkedArray, convert: Callable[[pa.Array], pa.Array], call: Call) -> list[pa.Array]:
-    if column.type in (pa.int64(), pa.string(), pa.large_string()):
+    is_number = column.type == pa.float64() and convert is not plain_ids
+    if is_number or column.type in (pa.int64(), pa.string(), pa.large_string()):
         return [chunk for chunk in column.chunks if len(chunk) > 0]
     jobs = []
     for chunk in column.chunks:
