@@ -41,7 +41,9 @@ T atomicMax(T* place, T value) {
   return atomicAdd(place, std::max(before, value) - before);
 }
 inline unsigned atomicOr(unsigned* place, unsigned bits) { return std::exchange(*place, *place | bits); }
-inline unsigned atomicCAS(unsigned* place, unsigned expected, unsigned value) { return std::exchange(*place, *place == expected ? value : *place); }
+inline unsigned atomicCAS(unsigned* place, unsigned expected, unsigned value) {
+  return std::exchange(*place, *place == expected ? value : *place);
+}
 inline int __popc(unsigned bits) { return std::popcount(bits); }
 inline int __ffs(int bits) { return __builtin_ffs(bits); }
 inline int __clz(unsigned bits) { return std::countl_zero(bits); }
@@ -81,7 +83,12 @@ enum cudaDeviceAttr {
 };
 enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost };
 enum cudaMemoryType { cudaMemoryTypeUnregistered, cudaMemoryTypeDevice, cudaMemoryTypeManaged };
-enum { cudaFuncAttributeMaxDynamicSharedMemorySize, cudaMemAllocationTypePinned, cudaMemLocationTypeDevice, cudaMemPoolAttrReleaseThreshold };
+enum {
+  cudaFuncAttributeMaxDynamicSharedMemorySize,
+  cudaMemAllocationTypePinned,
+  cudaMemLocationTypeDevice,
+  cudaMemPoolAttrReleaseThreshold
+};
 
 using cudaStream_t = struct CUstream_st*;
 using cudaMemPool_t = struct CUmemPoolHandle_st*;
@@ -124,11 +131,18 @@ inline cudaError_t cudaGetLastError() { return cudaSuccess; }
 inline cudaError_t cudaStreamCreate(cudaStream_t* stream) { return *stream = nullptr, cudaSuccess; }
 inline cudaError_t cudaStreamDestroy(cudaStream_t /*stream*/) { return cudaSuccess; }
 inline cudaError_t cudaStreamSynchronize(cudaStream_t /*stream*/) { return cudaSuccess; }
-inline cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* /*attributes*/, const void* /*kernel*/) { return cudaSuccess; }
-inline cudaError_t cudaMemPoolCreate(cudaMemPool_t* /*pool*/, const cudaMemPoolProps* /*properties*/) { return cudaSuccess; }
+inline cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* /*attributes*/, const void* /*kernel*/) {
+  return cudaSuccess;
+}
+inline cudaError_t cudaMemPoolCreate(cudaMemPool_t* /*pool*/, const cudaMemPoolProps* /*properties*/) {
+  return cudaSuccess;
+}
 inline cudaError_t cudaMemPoolDestroy(cudaMemPool_t /*pool*/) { return cudaSuccess; }
-inline cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t /*pool*/, int /*which*/, void* /*value*/) { return cudaSuccess; }
-inline cudaError_t cudaMallocFromPoolAsync(void** memory, std::size_t bytes, cudaMemPool_t /*pool*/, cudaStream_t stream) {
+inline cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t /*pool*/, int /*which*/, void* /*value*/) {
+  return cudaSuccess;
+}
+inline cudaError_t cudaMallocFromPoolAsync(void** memory, std::size_t bytes, cudaMemPool_t /*pool*/,
+                                           cudaStream_t stream) {
   return cudaMallocAsync(memory, bytes, stream);
 }
 
@@ -149,7 +163,8 @@ cudaError_t launch(const cudaLaunchConfig_t& config, const void* kernel, const s
 }  // namespace emulation
 
 template <class... Parameters, class... Arguments>
-cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...), Arguments... arguments) {
+cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...),
+                               Arguments... arguments) {
   return emulation::launch(*config, reinterpret_cast<const void*>(kernel), [&] { kernel(arguments...); });
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
