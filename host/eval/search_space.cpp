@@ -99,7 +99,8 @@ std::vector<Computation> computations_of(const TuneParams& params) {
 SearchSpace search_space(const TuneParams& params, bool has_ratings) {
   std::vector<History> histories{History::rating};
   if (has_ratings) histories.push_back(History::binary);
-  return {computations_of(params), chosen(params.scorings, {Scoring::history, Scoring::candidate}), chosen(params.histories, histories)};
+  return {computations_of(params), chosen(params.scorings, {Scoring::history, Scoring::candidate}),
+          chosen(params.histories, histories)};
 }
 
 }  // namespace itemsim::eval

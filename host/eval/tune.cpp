@@ -100,7 +100,8 @@ Tuning tune(const MatrixView& train, const MatrixView& validation, const TunePar
 Tuning tune(const Log& train, const Log& validation, const TuneParams& params, const Execution& execution) {
   validate(params, execution.engine);
   eval::require_related(train, validation);
-  eval::HeldOut held_out(train, validation, *train.item_ids, thread_count(execution), params.sample_users.value_or(INT64_MAX));
+  eval::HeldOut held_out(train, validation, *train.item_ids, thread_count(execution),
+                         params.sample_users.value_or(INT64_MAX));
   return search(
       train.matrix.view(), std::move(held_out), params, execution,
       [&](const SimilarityParams& setting, const Execution& inner) { return similarity(train, setting, inner).lists; });

@@ -93,7 +93,8 @@ TEST_F(Commands, ExplainWritesTablesAndJsonAndPrintsTitles) {
             "{\"cy\": [[\"a\", 3, [[\"b\", 2]]], [\"d\", 1, [[\"c\", 1]]]],\n\"bob\": [[\"d\", 1, [[\"c\", 1]]]]}\n");
   words = explain;
   words.insert(words.end(), {"--labels", "titles.csv", "-n", "1"});
-  EXPECT_EQ(succeed(words).out, "user cy\n1  3.000  a  Matrix, The\n            2.000 from b  Up\n            1.000 from other items\n\n");
+  EXPECT_EQ(succeed(words).out,
+            "user cy\n1  3.000  a  Matrix, The\n            2.000 from b  Up\n            1.000 from other items\n\n");
 }
 
 TEST_F(Commands, ExplainKeepsAFormulaFromRunningInASpreadsheet) {
