@@ -9,8 +9,6 @@ std::string gpu_obstacle(int /*device*/) { return "this itemsim was built withou
 
 namespace gpu {
 
-bool has_driver() { return false; }
-
 Lists host_similarity(const MatrixView& /*matrix*/, const SimilarityParams& /*params*/,
                       const Execution& /*execution*/) {
   throw DeviceError(gpu_obstacle(0));

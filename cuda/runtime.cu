@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <string>
 
-#include "api/gpu_engines.hpp"
 #include "itemsim/errors.hpp"
 #include "runtime.cuh"
 #include "support/memory.hpp"
@@ -100,15 +99,11 @@ void Workspace::release(void* memory, std::size_t bytes) noexcept {
   }
 }
 
-bool has_driver() {
-  int version = 0;
-  return cudaDriverGetVersion(&version) == cudaSuccess && version > 0;
-}
-
 }  // namespace gpu
 
 std::string gpu_obstacle(int device) {
-  if (!gpu::has_driver()) return "no NVIDIA driver is installed";
+  int driver = 0;
+  if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) return "no NVIDIA driver is installed";
   try {
     int devices = 0;
     gpu::check(cudaGetDeviceCount(&devices), "starting CUDA");

@@ -7,7 +7,6 @@
 #include <future>
 #include <mutex>
 
-#include "api/gpu_engines.hpp"
 #include "core/costs.hpp"
 #include "cpu/host_backend.hpp"
 #include "itemsim/names.hpp"
@@ -75,7 +74,6 @@ double rough_seconds_saved(const MatrixView& matrix, const SimilarityParams& par
 }
 
 bool gpu_is_faster(const MatrixView& matrix, const SimilarityParams& params, const Execution& execution) {
-  if (!gpu::has_driver()) return false;
   const double overhead = Context::instance().seconds_to_pay() + kCallSeconds;
   if (rough_seconds_saved(matrix, params, execution) > overhead) return true;
   if (params.measure != Measure::swing) return false;

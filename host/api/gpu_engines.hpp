@@ -9,9 +9,6 @@
 
 namespace itemsim::gpu {
 
-// Whether the system has a CUDA driver at all. Starts no context.
-bool has_driver();
-
 // Copies the matrix to the device and the lists back. The arrays' lengths and the options have been
 // checked, and `execution.engine` is gpu or cusparse.
 Lists host_similarity(const MatrixView& matrix, const SimilarityParams& params, const Execution& execution);

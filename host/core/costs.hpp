@@ -1,5 +1,5 @@
 // What a run will cost, for choosing an engine, sharing out work, refusing and warning. The rates
-// are nanoseconds on one server core of 2024, and on an H100.
+// are nanoseconds on one server core with AVX-512, and on an H100.
 #pragma once
 
 #include <cstdint>
@@ -25,9 +25,9 @@ ITEMSIM_SHARED inline std::int64_t list_capacity(std::int64_t k, std::int32_t it
 // A row's terms are cheap while they fall densely on the columns.
 ITEMSIM_SHARED inline Work product_work(double products, double users, double entries, double items, bool valued) {
   const double scattered = lesser(products, items / 2);
-  const double core = scattered * (items > 1e5 ? 1.2 : 0.5) + (products - scattered) * (valued ? 0.45 : 0.12);
-  return {products, entries, core + 20 * users + 10 * entries,
-          products * (valued ? 0.003 : 0.001) + scattered * 0.01 + users + entries};
+  const double core = scattered * (items > 1e5 ? 1.6 : 0.5) + (products - scattered) * (valued ? 0.45 : 0.12);
+  return {products, entries, core + 20 * users + 25 * entries,
+          products * (valued ? 0.005 : 0.0006) + scattered * (items > 1e5 ? 0.015 : 0.003) + users + entries};
 }
 
 // `overlap` is the chance that two entries of the log have the same item.

@@ -19,7 +19,7 @@ struct alignas(8) Entry {
   friend bool operator==(const Entry&, const Entry&) = default;
 };
 
-/// A ranked list for each row: best first, equal scores by column, positive scores only.
+/// A ranked list for each row: best first, equal scores by column. Scores are positive, but for Fill::popular's.
 /// Move-only, because the lists point into blocks that it owns.
 class Lists {
  public:
