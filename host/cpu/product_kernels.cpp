@@ -194,7 +194,7 @@ HWY_FLATTEN std::size_t make_keys(Candidates candidates, int count, const Column
   constexpr int kBatch = 256;
   const Scorer scorer = row;
   std::array<Column, kBatch> found;
-  std::array<float, kBatch> ceilings;
+
   std::size_t kept = 0;
   for (int first = 0; first < count; first += kBatch) {
     int size = std::min(kBatch, count - first);
@@ -202,12 +202,13 @@ HWY_FLATTEN std::size_t make_keys(Candidates candidates, int count, const Column
     Key* keys = out + kept;
     for (int at = 0; at < size; ++at) found[at] = columns[candidates.columns[first + at]];
     if (scorer.is_llr()) {
-      for (int at = 0; at < size; ++at) ceilings[at] = scorer.llr_ceiling(sums[at], found[at].factor);
-      const int all = std::exchange(size, 0);
-      for (int at = 0; at < all; ++at) {
-        found[size] = found[at];
-        sums[size] = sums[at];
-        size += ceilings[at] >= score_of(least) ? 1 : 0;
+      // Its logarithms are dear, so keys of a ceiling and a position sift the candidates first.
+      for (int at = 0; at < size; ++at)
+        keys[at] = make_key(lesser(scorer.llr_ceiling(sums[at], found[at].factor), FLT_MAX), at);
+      size = static_cast<int>(keep_from(keys, size, least_key(score_of(least)), keys));
+      for (int at = 0; at < size; ++at) {
+        found[at] = found[entry_of(keys[at]).item];
+        sums[at] = sums[entry_of(keys[at]).item];
       }
       for (int at = 0; at < size; ++at) keys[at] = make_key(scorer.llr(sums[at], found[at].factor), found[at].item);
     } else {
