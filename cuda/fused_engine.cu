@@ -1,105 +1,12 @@
 #include <vector>
 
 #include "fused_kernel.cuh"
+#include "fused_layout.cuh"
 
 namespace itemsim::gpu {
 namespace {
 
 using Model = ProductModel<DeviceBackend>;
-
-// The users' histories with their columns in order of popularity.
-struct Layout {
-  DeviceVector<UserRun> runs;
-  DeviceVector<std::int32_t> columns;
-  DeviceVector<std::uint16_t> short_columns;  // instead of `columns`, where they are enough
-  DeviceVector<double> values;
-  DeviceVector<std::uint16_t> band_starts;
-  DeviceVector<std::uint32_t> head_bits;
-  DeviceVector<std::int64_t> entries_before_band;
-};
-
-// With short histories, the bits would be mostly zeros.
-bool suits_heads(const Model& model) {
-  const Csr<DeviceBackend> histories = model.kept.histories.csr;
-  return model.weight_exponent <= kLargestHeadExponent && model.values.valuer.formula.min_shared_users == 1 &&
-         histories.rows.entries >= std::int64_t{kWarp} * histories.rows.count;
-}
-
-// A stable sort by user of the entries in column order leaves each history sorted.
-Layout lay_out(DeviceBackend& backend, const Model& model, const ColumnOrder<DeviceBackend>& order, bool shares_sums) {
-  const Csr<DeviceBackend> by_user = model.kept.histories.csr;
-  const Csr<DeviceBackend> by_item = model.kept.by_item.view();
-  const std::int32_t items = by_item.rows.count;
-  const std::int64_t entries = by_item.rows.entries;
-  const std::int64_t padded = entries + kPiece;
-  const Column* columns = order.columns.data();
-  const auto offsets = backend.offsets_of(
-      items, [=] ITEMSIM_SHARED(std::int64_t column) { return by_item.rows.length(columns[column].item); });
-  const std::int64_t* starts = offsets.data();
-  Layout layout{.columns = backend.make<std::int32_t>(padded)};
-  auto users = backend.make<std::uint32_t>(entries);
-  backend.each_entry(
-      {starts, items, entries},
-      [=, user_at = users.data(), column_at = layout.columns.data()] __device__(std::int64_t column, std::int64_t at) {
-        user_at[at] = by_item.indices[by_item.rows.offsets[columns[column].item] + at - starts[column]];
-        column_at[at] = static_cast<std::int32_t>(column);
-      });
-  backend.sort_pairs(users, layout.columns, std::bit_width(static_cast<std::uint32_t>(by_user.rows.count)));
-
-  const std::int32_t* sorted = layout.columns.data();
-  if (shares_sums && suits_heads(model)) {
-    layout.head_bits = tabulate<std::uint32_t>(
-        backend, std::int64_t{by_user.rows.count} * kWarp, [=] ITEMSIM_SHARED(std::int64_t word) {
-          const std::int64_t user = word / kWarp;
-          std::uint32_t bits = 0;
-          const std::int32_t* history = sorted + by_user.rows.offsets[user];
-          const auto lane = static_cast<std::uint32_t>(word) % kWarp;
-          const int count = first_at_least(history, 0, static_cast<int>(by_user.rows.length(user)), kHeadColumns);
-          for (int at = 0; at < count; ++at) {
-            const auto column = static_cast<std::uint32_t>(history[at]);
-            if (column % kWarp == lane) bits |= 1U << column / kWarp;
-          }
-          return bits;
-        });
-  }
-  // Short histories are searched quickly, and a table for them would be larger than they are.
-  const std::int64_t edges = band_count(items) + 1;
-  if (by_user.rows.count * edges < 4 * entries) {
-    layout.band_starts =
-        tabulate<std::uint16_t>(backend, by_user.rows.count * edges, [=] ITEMSIM_SHARED(std::int64_t at) {
-          const std::int64_t user = at / edges;
-          const auto length = static_cast<std::uint32_t>(by_user.rows.length(user));
-          return static_cast<std::uint16_t>(first_at_least(sorted + by_user.rows.offsets[user], 0U,
-                                                           length < 2 ? 0 : length, band_start(at - user * edges)));
-        });
-  }
-  if (model.is_valued()) {
-    const Valuer valuer = model.values.valuer;
-    const std::uint32_t* user_at = users.data();
-    layout.values = tabulate<double>(backend, padded, [=] ITEMSIM_SHARED(std::int64_t at) {
-      if (at >= entries) return 0.0;
-      const std::int64_t user = user_at[at];
-      const std::int32_t item = columns[sorted[at]].item;
-      return valuer(user, item,
-                    by_user.value(first_at_least(by_user.indices, by_user.rows.offsets[user],
-                                                 by_user.rows.offsets[user + 1], item)));
-    });
-  } else if (items <= 1 << 16) {
-    layout.short_columns = tabulate<std::uint16_t>(backend, padded, [=] ITEMSIM_SHARED(std::int64_t at) {
-      return static_cast<std::uint16_t>(at < entries ? sorted[at] : 0);
-    });
-    layout.columns = {};
-  }
-  const std::uint32_t* weights = model.whole_weights.data();
-  layout.runs = tabulate<UserRun>(backend, by_user.rows.count, [=] ITEMSIM_SHARED(std::int64_t user) {
-    const auto length = static_cast<std::uint32_t>(by_user.rows.length(user));
-    return UserRun{by_user.rows.offsets[user], length < 2 ? 0 : length, weights != nullptr ? weights[user] : 0};
-  });
-  layout.entries_before_band = tabulate<std::int64_t>(
-      backend, band_count(items) + 1,
-      [=] ITEMSIM_SHARED(std::int64_t band) { return starts[lesser<std::int64_t>(band_start(band), items)]; });
-  return layout;
-}
 
 // The items of an output, the heaviest first, and where each class of rows starts among them.
 struct Queue {
@@ -209,7 +116,7 @@ class FusedEngine : public DeviceEngine {
   Model model_;
   bool shares_sums_;  // whether a sum serves two rows, and enough of them are among popular items
   ColumnOrder<DeviceBackend> order_;
-  Layout layout_;
+  FusedLayout layout_;
   std::vector<BlockPlan> plans_;
 };
 

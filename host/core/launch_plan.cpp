@@ -22,13 +22,12 @@ struct RowClass {
 
 // Small blocks hide each other's waits. Large ones have more sums, so a row with many columns visits
 // its users fewer times, and they finish a very heavy row sooner.
-
 constexpr std::array<RowClass, 3> kClassesForFewItems{{{1024, 1, 2'000'000}, {256, 4, 10'000}, {128, 8, 1}}};
 constexpr std::array<RowClass, 4> kClassesForManyItems{
     {{1024, 1, 100'000}, {512, 2, 6000}, {256, 4, 1400}, {128, 8, 1}}};
 constexpr RowClass kTriangleClass{256, 4, 1};
 
-// The corner's pairs for each entry of the log. Each costs about as much as ten terms.
+// The corner's memory follows the log's size, up to 1.4 GB.
 constexpr std::int64_t kCornerPairsAnEntry = 16;
 constexpr double kLargestCorner = 18432;
 
@@ -69,7 +68,7 @@ std::vector<BlockPlan> plan_fused(const DeviceLimits& device, std::int64_t k, st
 std::int32_t plan_corner(std::int32_t items, std::int64_t entries, std::int64_t available_bytes) {
   const double affordable =
       std::min(std::sqrt(std::min(kCornerPairsAnEntry * entries, available_bytes / 16)), kLargestCorner);
-  // Where the corner cannot hold every item, its rarer rows are better off with no corner at all.
+  // A corner that cannot hold every item is fastest at about half the side.
   const auto most = static_cast<std::int32_t>(affordable / 2);
   return affordable >= items ? items : static_cast<std::int32_t>(band_start(band_of(most)));
 }
