@@ -101,9 +101,11 @@ class alignas(64) RowWorker {
   }
 
   void scan(std::int64_t begin, std::int64_t end) {
-    const auto& factors = product_.strip_factors;
-    selector_.offer(sums_.scan(begin, std::min(end, std::ssize(factors) * kStrip), factors.data(), selector_.cutoff(),
-                               selector_.room()));
+    const std::span<const float> factors = product_.strip_factors;
+    end = std::min(end, std::ssize(factors) * kStrip);
+    if (begin >= end) return;
+    const float least = *std::min_element(factors.begin() + begin / kStrip, factors.begin() + end / kStrip);
+    selector_.offer(sums_.scan(begin, end, factors.data(), selector_.cutoff_from(least), selector_.room()));
   }
 
   const ProductKernels& kernels_ = product_kernels();

@@ -3,9 +3,11 @@
 #include <hwy/contrib/sort/vqsort.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include "cpu/product_kernels.hpp"
 #include "itemsim/array.hpp"
@@ -27,6 +29,20 @@ class Selector {
   }
 
   [[nodiscard]] Cutoff cutoff() const { return cutoff_; }
+  // For columns whose factors are `factor` or more. No line follows llr closely, so its floor is
+  // found by trying counts.
+  Cutoff cutoff_from(float factor) {
+    if (!scorer_.is_llr()) return cutoff_;
+    if (std::exchange(tried_factor_, factor) == factor) return tried_cutoff_;
+    tried_cutoff_ = cutoff_;
+    float count = std::floor(cutoff_.at(factor));
+    for (float step = 1; count < scorer_.own && !scorer_.can_reach(score_of(least_), count + step, factor);
+         step = std::ceil(count / 8)) {
+      tried_cutoff_.floor = count += step;
+    }
+    return tried_cutoff_;
+  }
+
   Candidates room() { return {pending_columns_.data() + pending_, pending_sums_.data() + pending_}; }
 
   // Takes the first `count` candidates of `room()`.
@@ -66,6 +82,7 @@ class Selector {
 
   void raise(Key least) {
     least_ = least;
+    tried_factor_ = 0;
     cutoff_ = scorer_.cutoff(score_of(least));
   }
 
@@ -77,6 +94,8 @@ class Selector {
   Scorer scorer_;
   Key least_ = 1;
   Cutoff cutoff_{};
+  float tried_factor_ = 0;
+  Cutoff tried_cutoff_{};
   Array<std::int32_t> pending_columns_ = Array<std::int32_t>(kEnough + kRoom + kPadding, 0);
   Array<float> pending_sums_ = Array<float>(kEnough + kRoom + kPadding, 0);
   int pending_ = 0;
