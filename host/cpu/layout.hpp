@@ -64,6 +64,7 @@ struct Layout {
   static constexpr bool kValued = !std::is_same_v<Value, NoValues>;
 
   Array<Run> runs;
+  std::int64_t end_of_heads = 0;  // no run has bits from this column on
   Array<std::int32_t> words;
   Array<Value> values;  // a run's start at its `begin` too
 };
@@ -94,6 +95,7 @@ Layout<Value> lay_out(Csr<HostBackend> histories, const Array<std::int32_t>& ran
     hwy::Sorter sort;
     Array<std::int32_t> columns;
     Array<std::uint64_t> pairs;
+    std::int64_t most_blocks = 0;
   };
   std::vector<Scratch> scratches(threads);
   const ProductKernels& kernels = product_kernels();
@@ -123,7 +125,10 @@ Layout<Value> lay_out(Csr<HostBackend> histories, const Array<std::int32_t>& ran
       pack_head(run, words, kernels.block_break_even, scratch.columns);
     }
     layout.runs[row] = run;
+    scratch.most_blocks = std::max<std::int64_t>(scratch.most_blocks, run.blocks);
   });
+  for (const Scratch& scratch : scratches)
+    layout.end_of_heads = std::max(layout.end_of_heads, scratch.most_blocks * kBlock);
   return layout;
 }
 

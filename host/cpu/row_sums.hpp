@@ -50,6 +50,7 @@ class RowSums {
  public:
   static constexpr bool kWide = Layout<Value>::kValued && !kCount;
   static constexpr int kLookAhead = 4;
+  static constexpr int kShortRun = 16;
 
   explicit RowSums(const Layout<Value>& layout) : layout_(layout) {}
 
@@ -61,9 +62,12 @@ class RowSums {
     table_.clear(expected_in_table);
     std::uint64_t unspilled = 0;
     const std::int64_t count = std::ssize(row.runs);
+    // Short runs pass so quickly that memory must be asked several times as far ahead.
+    const std::int64_t ahead = row.products < kShortRun * count ? 6 * kLookAhead : kLookAhead;
+    for (std::int64_t at = kLookAhead; at < std::min(ahead, count); ++at) prefetch_run(layout_, row.runs[at]);
     for (std::int64_t at = 0; at < count; ++at) {
-      if (at + 4 * kLookAhead < count) prefetch(&layout_.runs[row.runs[at + 4 * kLookAhead]]);
-      if (at + kLookAhead < count) prefetch_run(layout_, row.runs[at + kLookAhead]);
+      if (at + 4 * ahead < count) prefetch(&layout_.runs[row.runs[at + 4 * ahead]]);
+      if (at + ahead < count) prefetch_run(layout_, row.runs[at + ahead]);
       const Run run = layout_.runs[row.runs[at]];
       const auto* bits = reinterpret_cast<const std::uint8_t*>(layout_.words.data() + run.begin);
       const auto blocks = static_cast<std::int32_t>(run.blocks);

@@ -69,7 +69,7 @@ class alignas(64) RowWorker {
     // Each carry is one more pass over the array.
     const double passes = sums_.kWide ? 2 : 1 + row.context.ceiling * 0x1p-32;
     std::int64_t split = product_.density.end_of_busy(static_cast<double>(row.products), kTermsWorthAnArray * passes);
-    if (split < end) {
+    if (split < std::min(end, product_.layout.end_of_heads)) {
       for (const std::int32_t run : row.runs)
         split = std::max<std::int64_t>(split, product_.layout.runs[run].blocks * kBlock);
     }
