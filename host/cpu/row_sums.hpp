@@ -30,7 +30,7 @@ struct ColumnRange {
 };
 
 template <class Value>
-void prefetch_run(const Layout<Value>& layout, std::int32_t index) {
+[[gnu::always_inline]] inline void prefetch_run(const Layout<Value>& layout, std::int32_t index) {
   constexpr std::uint32_t kMostWords = 192;  // the processor follows longer runs by itself
   const Run run = layout.runs[index];
   const std::int32_t* head = layout.words.data() + run.begin;
