@@ -42,7 +42,6 @@ struct FusedState {
   std::int64_t first_user;
   std::int32_t users;
   std::int32_t rank;
-  std::int32_t next_item;
   std::int32_t item;   // -1 when the queue is empty
   float products;      // the diagonal included
   float crowding;      // how many times more entries than expected its spans have had

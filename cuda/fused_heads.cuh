@@ -13,15 +13,6 @@ inline constexpr int kHeadColumns = kWarp * 32;
 // Weights stay below 2 to this, so that a warp's worth of them fits in 32 bits.
 inline constexpr int kLargestHeadExponent = 26;
 
-// One predicated instruction; from an `if`, the compiler makes three.
-__device__ inline void add_if_set(std::uint32_t& total, std::uint32_t weight, std::uint32_t flag) {
-#ifdef __CUDACC__
-  asm("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p add.u32 %0, %0, %1; }" : "+r"(total) : "r"(weight), "r"(flag));
-#else
-  if (flag != 0) total += weight;
-#endif
-}
-
 // Adds the head's columns, as far as the span goes, for all users of the block's row. The span
 // starts at column 0, and has no tags or counts.
 __device__ inline void add_heads(const FusedJob& job) {
@@ -50,7 +41,7 @@ __device__ inline void add_heads(const FusedJob& job) {
 #pragma unroll
           for (int bit = 0; bit < 32; ++bit) {
             if (bit % kBitsAtOnce == 0 && bit * kWarp >= end) break;
-            add_if_set(totals[bit], weight, words[at] & 1U << bit);
+            if ((words[at] & 1U << bit) != 0) totals[bit] += weight;
           }
         }
       }

@@ -31,8 +31,8 @@ struct ProductKey {
 
 class FusedRow {
  public:
-  __device__ FusedRow(const FusedJob& job, bool of_corner)
-      : job_(job), of_corner_(of_corner), state_(fused_state()), selector_(job.selection, {job.columns}) {}
+  __device__ explicit FusedRow(const FusedJob& job)
+      : job_(job), state_(fused_state()), selector_(job.selection, {job.columns}) {}
 
   __device__ void set_up() {
     constexpr int kFirstGuess = 4;  // bands
@@ -42,18 +42,20 @@ class FusedRow {
       if (band < job_.band_count) job_.shared_bands()[band] = job_.bands[band];
       job_.shares()[band] = static_cast<float>(job_.entries_before_band[band]) / entries;
     }
-    if (threadIdx.x == 0) {
-      state_.reach_band = kFirstGuess;
-      claim_next();
-    }
+    if (threadIdx.x == 0) state_.reach_band = kFirstGuess;
   }
 
-  // Starts the next row, while another warp claims the one after it.
-  __device__ bool take_row() {
-    const std::int32_t item = threadIdx.x == 0 ? state_.next_item : 0;
+  // Takes the next row of the queue, or of the corner, and plans its first span.
+  __device__ bool take_row(bool of_corner) {
     __syncthreads();
-    if (threadIdx.x == kWarp) claim_next();
     if (threadIdx.x == 0) {
+      std::int64_t place = atomicAdd(job_.taken, 1U);
+      std::int32_t item = -1;
+      if (of_corner) {
+        if (place < job_.corner.size) item = job_.columns[place].item;
+      } else if (place += job_.queue_edges[0]; place < job_.queue_edges[1]) {
+        item = job_.queue[place];
+      }
       state_.item = item;
       if (item >= 0) {
         state_.rank = job_.ranks[item];
@@ -62,7 +64,7 @@ class FusedRow {
         state_.products = static_cast<float>(job_.rows.products[item] + state_.users);
         state_.context = job_.rows.context(item);
         selector_.start(job_.rows.formula.least);
-        if (of_corner_)
+        if (of_corner)
           SpanPlanner(job_).plan_triangle(0);
         else
           SpanPlanner(job_).plan_first();
@@ -143,14 +145,6 @@ class FusedRow {
   __device__ void finish() { selector_.finish(state_.item); }
 
  private:
-  __device__ void claim_next() {
-    const std::int64_t place = std::int64_t{atomicAdd(job_.taken, 1U)} + (of_corner_ ? 0 : job_.queue_edges[0]);
-    if (of_corner_)
-      state_.next_item = place < job_.corner.size ? job_.columns[place].item : -1;
-    else
-      state_.next_item = place < job_.queue_edges[1] ? job_.queue[place] : -1;
-  }
-
   [[nodiscard]] __device__ float* corner_row() const {
     return job_.corner.sums + std::int64_t{state_.rank} * job_.corner.stride;
   }
@@ -223,16 +217,15 @@ class FusedRow {
 
   const FusedJob& job_;
 
-  bool of_corner_;  // whether it takes the corner's rows, or the queue's
   FusedState& state_;
   BlockSelector<ProductKey> selector_;
 };
 
 template <class Index, bool kValued>
 __global__ void __launch_bounds__(1024, 1) fused_kernel(const __grid_constant__ FusedJob job) {
-  FusedRow row(job, false);
+  FusedRow row(job);
   row.set_up();
-  while (row.take_row()) {
+  while (row.take_row(false)) {
     bool fitted = true;
     do {
       if (fused_state().span.slots == 0) {
@@ -248,9 +241,9 @@ __global__ void __launch_bounds__(1024, 1) fused_kernel(const __grid_constant__ 
 
 template <class Index>
 __global__ void __launch_bounds__(1024, 1) triangle_kernel(const __grid_constant__ FusedJob job) {
-  FusedRow row(job, true);
+  FusedRow row(job);
   row.set_up();
-  while (row.take_row()) {
+  while (row.take_row(true)) {
     do {
       const std::int32_t begin = fused_state().span.begin;
       const bool with_heads = job.head_bits != nullptr && begin == 0;
