@@ -24,7 +24,7 @@ include(cmake/dependencies.cmake)
 
 # What every source of the project is compiled with. Without contraction, CPU and GPU round alike.
 add_library(itemsim_internal INTERFACE)
-target_include_directories(itemsim_internal INTERFACE include host)
+target_include_directories(itemsim_internal INTERFACE include host cuda)
 target_include_directories(itemsim_internal SYSTEM INTERFACE ${RAPIDJSON_INCLUDE_DIR})
 target_compile_definitions(itemsim_internal INTERFACE ITEMSIM_VERSION="${PROJECT_VERSION}")
 target_compile_options(itemsim_internal INTERFACE
@@ -38,8 +38,8 @@ if(ITEMSIM_SANITIZE)
 endif()
 
 # The host code is compiled once and linked with real, emulated or absent GPU engines.
-file(GLOB host_sources CONFIGURE_DEPENDS
-  host/api/*.cpp host/core/*.cpp host/cpu/*.cpp host/eval/*.cpp host/io/*.cpp host/log/*.cpp host/support/*.cpp)
+file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} host/*.cpp cuda/runtime/*.cpp)
+list(FILTER host_sources EXCLUDE REGEX "^host/cli/")
 add_library(itemsim_host OBJECT ${host_sources})
 target_link_libraries(itemsim_host PRIVATE itemsim_internal)
 

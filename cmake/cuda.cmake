@@ -1,5 +1,5 @@
 # Adds the GPU engines to the library, or their stand-in where there is no CUDA toolkit.
-file(GLOB cuda_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cuda/*.cu)
+file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cuda/*.cu)
 set(ITEMSIM_OLDEST_CUDA 13.0)
 
 set(ITEMSIM_HAS_CUDA ${ITEMSIM_CUDA})
@@ -10,8 +10,8 @@ endif()
 
 if(NOT ITEMSIM_HAS_CUDA)
   message(STATUS "itemsim: building without the GPU engines, which need CUDA ${ITEMSIM_OLDEST_CUDA}")
-  target_sources(itemsim PRIVATE cuda/absent.cpp)
-  target_include_directories(itemsim PRIVATE host)
+  target_sources(itemsim PRIVATE cuda/calls/absent.cpp)
+  target_include_directories(itemsim PRIVATE host cuda)
   return()
 endif()
 
@@ -29,7 +29,7 @@ add_library(itemsim_cuda OBJECT ${cuda_sources})
 # CMake knows nvcc's flag for C++20 only from 3.25.2 on.
 set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
 set_target_properties(itemsim_cuda PROPERTIES CUDA_STANDARD 20 CUDA_EXTENSIONS OFF)
-target_include_directories(itemsim_cuda PRIVATE include host)
+target_include_directories(itemsim_cuda PRIVATE include host cuda)
 # Without fused multiply-adds, the GPU rounds as the CPU does.
 target_compile_options(itemsim_cuda PRIVATE
   --extended-lambda --fmad=false -Xcompiler=-fopenmp,-ffp-contract=off

@@ -13,7 +13,7 @@ function(add_test_program name folder)
 endfunction()
 
 # One program for each folder, which mirrors a folder of the source.
-foreach(folder core support cpu api log io eval cli)
+foreach(folder base model cpu api log io eval cli)
   add_test_program(${folder} ${folder} itemsim)
 endforeach()
 add_dependencies(test_cli itemsim_cli)

@@ -7,9 +7,9 @@
 #include <future>
 #include <mutex>
 
-#include "core/costs.hpp"
-#include "cpu/host_backend.hpp"
+#include "base/host_backend.hpp"
 #include "itemsim/names.hpp"
+#include "model/costs.hpp"
 
 namespace itemsim {
 namespace {

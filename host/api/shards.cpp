@@ -6,8 +6,8 @@
 #include <numeric>
 #include <queue>
 
-#include "api/checked_matrix.hpp"
-#include "core/costs.hpp"
+#include "model/checked_matrix.hpp"
+#include "model/costs.hpp"
 
 namespace itemsim {
 

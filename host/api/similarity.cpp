@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "api/checked_matrix.hpp"
 #include "api/engine_choice.hpp"
-#include "api/gpu_engines.hpp"
-#include "core/costs.hpp"
+#include "base/stage.hpp"
+#include "calls/gpu_engines.hpp"
 #include "cpu/engine.hpp"
-#include "support/stage.hpp"
+#include "model/checked_matrix.hpp"
+#include "model/costs.hpp"
 
 namespace itemsim {
 namespace {

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
+#include "base/memory.hpp"
+#include "base/parallel.hpp"
 #include "cli/option_groups.hpp"
 #include "cli/text.hpp"
 #include "itemsim/lookup.hpp"
 #include "itemsim/output.hpp"
-#include "support/memory.hpp"
-#include "support/parallel.hpp"
 
 namespace itemsim::cli {
 namespace {

@@ -1,7 +1,7 @@
 // The CPU engine. The matrix and the options have been checked.
 #pragma once
 
-#include "cpu/host_backend.hpp"
+#include "base/host_backend.hpp"
 #include "itemsim/execution.hpp"
 #include "itemsim/lists.hpp"
 #include "itemsim/params.hpp"

@@ -7,12 +7,12 @@
 #include <numbers>
 #include <numeric>
 
-#include "core/hashing.hpp"
+#include "base/hashing.hpp"
+#include "base/memory.hpp"
+#include "base/parallel.hpp"
+#include "base/stage.hpp"
 #include "log/grouping.hpp"
 #include "log/row_collector.hpp"
-#include "support/memory.hpp"
-#include "support/parallel.hpp"
-#include "support/stage.hpp"
 
 namespace itemsim {
 namespace {

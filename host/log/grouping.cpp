@@ -5,9 +5,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/group_by.hpp"
+#include "base/parallel.hpp"
 #include "itemsim/errors.hpp"
-#include "support/group_by.hpp"
-#include "support/parallel.hpp"
 
 namespace itemsim {
 namespace {

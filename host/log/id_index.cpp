@@ -7,8 +7,8 @@
 #include <charconv>
 #include <numeric>
 
-#include "support/group_by.hpp"
-#include "support/parallel.hpp"
+#include "base/group_by.hpp"
+#include "base/parallel.hpp"
 
 namespace itemsim {
 namespace {

@@ -4,8 +4,8 @@
 #include <bit>
 #include <functional>
 
+#include "base/parallel.hpp"
 #include "itemsim/errors.hpp"
-#include "support/parallel.hpp"
 
 namespace itemsim {
 namespace {

@@ -7,10 +7,10 @@
 #include <functional>
 #include <numeric>
 
+#include "base/parallel.hpp"
+#include "base/stage.hpp"
 #include "itemsim/log.hpp"
 #include "log/grouping.hpp"
-#include "support/parallel.hpp"
-#include "support/stage.hpp"
 
 namespace itemsim {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/parallel.hpp"
 #include "log/grouping.hpp"
 #include "log/id_index.hpp"
-#include "support/parallel.hpp"
 
 namespace itemsim {
 namespace {

@@ -10,10 +10,10 @@
 #include <numeric>
 #include <tuple>
 
-#include "core/hashing.hpp"
+#include "base/hashing.hpp"
+#include "base/parallel.hpp"
+#include "base/stage.hpp"
 #include "log/grouping.hpp"
-#include "support/parallel.hpp"
-#include "support/stage.hpp"
 
 namespace itemsim {
 namespace {

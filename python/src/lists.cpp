@@ -1,10 +1,10 @@
 // Ranked lists: as arrays, from arrays and as files.
 #include <algorithm>
 
+#include "base/parallel.hpp"
 #include "bindings.hpp"
 #include "itemsim/io.hpp"
 #include "itemsim/output.hpp"
-#include "support/parallel.hpp"
 
 namespace itemsim::python {
 namespace {

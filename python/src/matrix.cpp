@@ -4,9 +4,9 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/parallel.hpp"
 #include "bindings.hpp"
 #include "itemsim/log.hpp"
-#include "support/parallel.hpp"
 
 namespace itemsim::python {
 namespace {

@@ -6,7 +6,7 @@
 #include <csignal>
 
 #include "cli/program.hpp"
-#include "io/file.hpp"
+#include "io/bytes/file.hpp"
 
 namespace itemsim::cli {
 namespace {

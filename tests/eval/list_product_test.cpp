@@ -1,4 +1,4 @@
-#include "eval/list_product.hpp"
+#include "recommend/list_product.hpp"
 
 #include <gmock/gmock.h>
 
@@ -7,7 +7,7 @@
 
 #include "cpu/vector_targets.hpp"
 #include "eval/cases.hpp"
-#include "eval/contributions.hpp"
+#include "recommend/contributions.hpp"
 
 namespace itemsim::eval {
 namespace {

@@ -12,9 +12,8 @@ add_compile_options(-O1 -gline-tables-only -fsanitize=address,undefined,fuzzer-n
 add_compile_options(-fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/ignored.txt)
 add_link_options(-fsanitize=address,undefined,fuzzer)
 
-file(GLOB sources CONFIGURE_DEPENDS ${root}/host/io/*.cpp ${root}/host/log/*.cpp)
-add_library(readers STATIC harness.cpp ${sources}
-  ${root}/host/core/ids.cpp ${root}/host/core/lists.cpp ${root}/host/support/array.cpp ${root}/host/support/memory.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${root}/host/base/*.cpp ${root}/host/io/*.cpp ${root}/host/log/*.cpp)
+add_library(readers STATIC harness.cpp ${sources})
 target_include_directories(readers PUBLIC ${root}/include ${root}/host ${root}/tests ${RAPIDJSON_INCLUDE_DIR})
 target_link_libraries(readers PUBLIC ${ITEMSIM_LIBRARIES})
 

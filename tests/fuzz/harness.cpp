@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "io/as_text.hpp"
-#include "io/row_source.hpp"
+#include "io/rows/row_source.hpp"
 #include "itemsim/output.hpp"
 
 namespace itemsim::fuzz {

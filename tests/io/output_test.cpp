@@ -8,7 +8,7 @@
 #include <charconv>
 #include <thread>
 
-#include "io/file.hpp"
+#include "io/bytes/file.hpp"
 #include "io/files.hpp"
 
 namespace itemsim {

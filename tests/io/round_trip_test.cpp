@@ -4,9 +4,9 @@
 #include <random>
 #include <set>
 
+#include "base/list_writer.hpp"
 #include "io/files.hpp"
-#include "io/row_source.hpp"
-#include "support/list_writer.hpp"
+#include "io/rows/row_source.hpp"
 
 namespace itemsim {
 namespace {

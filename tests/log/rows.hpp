@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "io/text.hpp"
+#include "base/parallel.hpp"
+#include "io/text/text.hpp"
 #include "log/row_collector.hpp"
-#include "support/parallel.hpp"
 
 namespace itemsim {
 

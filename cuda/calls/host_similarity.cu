@@ -1,0 +1,74 @@
+// The GPU engines on a matrix in host memory.
+#include "base/parallel.hpp"
+#include "calls/gpu_engines.hpp"
+#include "calls/run.cuh"
+#include "model/forecast.hpp"
+
+namespace itemsim::gpu {
+namespace {
+
+// Keeps freed memory until the call ends. The device's own pool gives it back at every wait, and
+// its settings belong to the program.
+class CallPool : public Allocator {
+ public:
+  explicit CallPool(int device) {
+    cudaMemPoolProps properties{};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location.type = cudaMemLocationTypeDevice;
+    properties.location.id = device;
+    cudaMemPool_t pool = nullptr;
+    check(cudaMemPoolCreate(&pool, &properties), "making a pool of GPU memory");
+    pool_.reset(pool);
+    std::uint64_t keep = UINT64_MAX;
+    check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep), "setting up a pool of GPU memory");
+  }
+
+  void* allocate(std::size_t bytes, Stream stream) override {
+    void* memory = nullptr;
+    const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream);
+    if (status != cudaErrorMemoryAllocation) check(status, "allocating GPU memory");
+    return status == cudaSuccess ? memory : nullptr;
+  }
+  void deallocate(void* memory, std::size_t /*bytes*/, Stream stream) noexcept override {
+    cudaFreeAsync(memory, stream);
+  }
+
+ private:
+  std::unique_ptr<CUmemPoolHandle_st, decltype(&cudaMemPoolDestroy)> pool_{nullptr, cudaMemPoolDestroy};
+};
+
+}  // namespace
+
+Lists host_similarity(const MatrixView& matrix, const SimilarityParams& params, const Execution& execution) {
+  Stage stage(execution, "similarity");
+  const DeviceScope scope(execution.device);
+  CallPool pool(execution.device);
+  Workspace workspace(execution.device,
+                      {.stream = cudaStreamPerThread, .allocator = &pool, .budget = execution.device_budget});
+  workspace.limit_to_free_memory();
+  DeviceBackend backend(workspace);
+
+  const auto offsets = backend.upload(matrix.offsets);
+  const auto columns = backend.upload(matrix.columns);
+  const auto ratings = backend.upload(params.values == Values::binary ? std::span<const double>() : matrix.ratings);
+  const auto row_counts = backend.upload(matrix.row_counts);
+  const auto user_hashes = backend.upload(matrix.user_hashes);
+  Run run(backend,
+          {{{offsets.data(), matrix.users, matrix.entries()}, matrix.items, columns.data(), ratings.data()},
+           row_counts.data(),
+           user_hashes.data()},
+          params, execution);
+  require_room_for_lists(run.engine().likely_entries(run.capacity));
+
+  Lists lists(matrix.items);
+  const std::int64_t share = run.engine().needs_room() ? 5 : 2;
+  for (Run::Batch& batch : run.batches(workspace.available() / share / std::int64_t{sizeof(Entry)})) {
+    const auto entries = backend.make<Entry>(batch.output.size);
+    batch.output.entries = entries.data();
+    run.compute(batch.output, stage);
+    download_lists(backend, batch.output, thread_count(execution), lists);
+  }
+  return lists;
+}
+
+}  // namespace itemsim::gpu

@@ -1,0 +1,95 @@
+#include "runtime/launch_plan.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <span>
+
+#include "model/column_order.hpp"
+
+namespace itemsim {
+namespace {
+
+constexpr std::int64_t kLargestSharedK = 512;  // the sort in a block is quadratic
+constexpr int kReservedPerBlock = 1024;        // by CUDA, from sm_80 on
+constexpr int kWordStep = 256;
+
+struct RowClass {
+  int threads;
+  int blocks_per_multiprocessor;
+  std::uint64_t least_products;
+};
+
+// Small blocks hide each other's waits. Large ones have more sums, so a row with many columns visits
+// its users fewer times, and they finish a very heavy row sooner.
+constexpr std::array<RowClass, 3> kClassesForFewItems{{{1024, 1, 2'000'000}, {256, 4, 10'000}, {128, 8, 1}}};
+constexpr std::array<RowClass, 4> kClassesForManyItems{
+    {{1024, 1, 100'000}, {512, 2, 6000}, {256, 4, 1400}, {128, 8, 1}}};
+constexpr RowClass kTriangleClass{256, 4, 1};
+
+// The corner's memory follows the log's size, up to 1.4 GB.
+constexpr std::int64_t kCornerPairsAnEntry = 16;
+constexpr double kLargestCorner = 18432;
+
+SelectionPlan selection_for(std::int64_t wanted, std::int32_t items, int threads) {
+  const auto k = static_cast<std::uint32_t>(std::clamp<std::int64_t>(items - 1, 1, wanted));
+  if (k > kLargestSharedK) return {k, k, 2 * k, false};
+  const std::uint32_t most = k + k / 4 + 3;
+  return {k, most, std::max<std::uint32_t>({2 * most, 512, 2U * threads}), true};
+}
+
+BlockPlan plan_class(const DeviceLimits& device, const RowClass& row_class, SelectionPlan selection,
+                     std::int32_t items) {
+  const int fixed = kBlockStateBytes + selection.shared_bytes() + row_class.threads * kStagedUserBytes +
+                    (band_count(items) + 1) * kStagedBandBytes;
+  const auto words_for = [&](int sharers) {
+    const int bytes = std::min(device.shared_per_block, device.shared_per_multiprocessor / sharers - kReservedPerBlock);
+    return (bytes - fixed) / 4 / kWordStep * kWordStep;
+  };
+  // A small shared memory goes to fewer blocks, so that the sums keep most of it.
+  int blocks = row_class.blocks_per_multiprocessor;
+  while (blocks > 1 && words_for(blocks) * 4 < fixed) --blocks;
+  const int words = words_for(blocks);
+  return {row_class.threads, blocks * device.multiprocessors, fixed + 4 * words, words,
+          selection,         row_class.least_products};
+}
+
+}  // namespace
+
+std::vector<BlockPlan> plan_fused(const DeviceLimits& device, std::int64_t k, std::int32_t items) {
+  std::vector<BlockPlan> plans;
+  for (const RowClass& row_class :
+       items < kManyItems ? std::span<const RowClass>(kClassesForFewItems) : kClassesForManyItems) {
+    plans.push_back(plan_class(device, row_class, selection_for(k, items, row_class.threads), items));
+  }
+  return plans;
+}
+
+std::int32_t plan_corner(std::int32_t items, std::int64_t entries, std::int64_t available_bytes) {
+  const double affordable =
+      std::min(std::sqrt(std::min(kCornerPairsAnEntry * entries, available_bytes / 16)), kLargestCorner);
+  // A corner that cannot hold every item is fastest at about half the side.
+  const auto most = static_cast<std::int32_t>(affordable / 2);
+  return affordable >= items ? items : static_cast<std::int32_t>(band_start(band_of(most)));
+}
+
+BlockPlan plan_triangle(const DeviceLimits& device, std::int32_t items) {
+  return plan_class(device, kTriangleClass, {}, items);
+}
+
+BlockPlan plan_selection(const DeviceLimits& device, std::int64_t k, std::int32_t items, std::int64_t rows) {
+  // Few rows are long ones, and need large blocks to fill the device.
+  const int threads = rows < 4 * device.multiprocessors ? 1024 : rows < 32 * device.multiprocessors ? 512 : 128;
+  const SelectionPlan selection = selection_for(k, items, threads);
+  return {threads, 2048 / threads * device.multiprocessors, kBlockStateBytes + selection.shared_bytes(), 0, selection,
+          1};
+}
+
+PairPlan plan_swing_pairs(const DeviceLimits& device, std::int64_t most_members) {
+  // A byte's place in a tile must fit in 16 bits, and two blocks should share a multiprocessor.
+  const int tile = device.shared_per_multiprocessor / 2 - kReservedPerBlock >= 1 << 16 ? 1 << 14 : 1 << 13;
+  const auto held = static_cast<int>(std::min<std::int64_t>(most_members, tile));
+  return {held > 8192 ? 512 : held > 3072 ? 256 : held > 1024 ? 128 : held > 128 ? 64 : 32, tile, 4 * (32 + held)};
+}
+
+}  // namespace itemsim

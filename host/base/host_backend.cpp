@@ -1,0 +1,61 @@
+#include "base/host_backend.hpp"
+
+#include "base/group_by.hpp"
+
+namespace itemsim::cpu {
+
+Array<std::int32_t> HostBackend::order_by(const Array<std::uint64_t>& keys, int bits) const {
+  const std::int64_t count = std::ssize(keys);
+  Array<std::int32_t> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  Array<std::int32_t> digits(count);
+  Array<std::int32_t> next(count);
+  const int digit_bits = count < (1 << 16) ? 8 : 12;
+  for (int shift = 0; shift < bits; shift += digit_bits) {
+    each(count, [&](std::int64_t at) {
+      digits[at] = static_cast<std::int32_t>(keys[order[at]] >> shift & ((1 << digit_bits) - 1));
+    });
+    Grouping(digits, 1 << digit_bits, threads_).scatter([&](std::int64_t /*first*/) {
+      return [&](std::int64_t from, std::int64_t to) { next[to] = order[from]; };
+    });
+    order.swap(next);
+  }
+  return order;
+}
+
+OwnedCsr<HostBackend> HostBackend::transpose(Csr<HostBackend> csr) const {
+  const Segments<HostBackend> rows = csr.rows;
+  Grouping grouping({csr.indices, static_cast<std::size_t>(rows.entries)}, csr.columns, threads_);
+  OwnedCsr<HostBackend> result{.columns = rows.count};
+  result.indices.resize(rows.entries);
+  if (csr.values != nullptr) result.values.resize(rows.entries);
+  grouping.scatter([&](std::int64_t first) {
+    return [csr, indices = result.indices.data(), values = result.values.data(),
+            row = segment_from(rows.offsets, rows.count, first + 1) - 1](std::int64_t from, std::int64_t to) mutable {
+      while (csr.rows.offsets[row + 1] <= from) ++row;
+      indices[to] = static_cast<std::int32_t>(row);
+      if (csr.values != nullptr) values[to] = csr.values[from];
+    };
+  });
+  result.offsets = std::move(grouping.offsets());
+  return result;
+}
+
+Histories<HostBackend> histories_of(const MatrixView& matrix) {
+  const auto absent_or = [](const auto& values, std::int64_t size) {
+    return values.empty() || std::ssize(values) == size;
+  };
+  if (matrix.users < 0 || matrix.items < 0 || std::ssize(matrix.offsets) != matrix.users + std::int64_t{1} ||
+      !absent_or(matrix.ratings, matrix.entries()) || !absent_or(matrix.row_counts, matrix.users) ||
+      !absent_or(matrix.user_hashes, matrix.users)) {
+    throw InputError("the lengths of the matrix's arrays do not match its shape");
+  }
+  return {{{matrix.offsets.data(), matrix.users, matrix.entries()},
+           matrix.items,
+           matrix.columns.data(),
+           data_or_null(matrix.ratings)},
+          data_or_null(matrix.row_counts),
+          data_or_null(matrix.user_hashes)};
+}
+
+}  // namespace itemsim::cpu

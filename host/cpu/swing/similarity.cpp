@@ -1,0 +1,142 @@
+#include <deque>
+#include <span>
+
+#include "base/stage.hpp"
+#include "cpu/engine.hpp"
+#include "cpu/select/list_sink.hpp"
+#include "cpu/select/tasks.hpp"
+#include "cpu/swing/pairs.hpp"
+#include "model/costs.hpp"
+#include "model/forecast.hpp"
+
+namespace itemsim::cpu {
+namespace {
+
+constexpr double kTaskNanoseconds = 5e5;
+constexpr std::uint64_t kMostProductsAThread = 1 << 24;  // a row takes about 20 bytes a product
+
+class SwingRun {
+ public:
+  SwingRun(HostBackend& backend, const SwingModel<HostBackend>& model, const SimilarityParams& params, Stage& stage)
+      : rows_(model.rows()),
+        costs_(model, params.k),
+        stage_(stage),
+        threads_(backend.threads()),
+        columns_(tabulate<Column>(backend, rows_.histories.columns,
+                                  [&](std::int32_t item) {
+                                    return Column{item, rows_.factor(item)};
+                                  })),
+        sink_(rows_.histories.columns, threads_, params.normalize) {
+    for (int worker = 0; worker < threads_; ++worker) workers_.emplace_back(params.k, columns_.data());
+  }
+
+  // One thread a row.
+  void compute(std::int32_t item, int worker) {
+    Worker& mine = workers_[worker];
+    mine.groups.build(rows_, item);
+    mine.pairs.start(mine.groups, static_cast<float>(rows_.formula.alpha));
+    const std::int64_t pieces = pieces_of(item);
+    for (std::int64_t piece = 0; piece < pieces; ++piece) add_piece(item, piece, pieces, worker);
+    store(item, worker, [&](std::uint32_t group) { return mine.pairs.sum(group); });
+  }
+
+  // All threads on one row.
+  void compute_together(std::int32_t item) {
+    workers_[0].groups.build(rows_, item);
+    for (Worker& worker : workers_) worker.pairs.start(workers_[0].groups, static_cast<float>(rows_.formula.alpha));
+    const std::int64_t pieces = pieces_of(item);
+    parallel_tasks(pieces, threads_, [&](std::int64_t piece, int worker) { add_piece(item, piece, pieces, worker); });
+    store(item, 0, [&](std::uint32_t group) {
+      std::uint64_t total = 0;
+      for (const Worker& worker : workers_) total += worker.pairs.sum(group);
+      return total;
+    });
+  }
+
+  Lists finish() { return sink_.finish(); }
+
+ private:
+  struct alignas(64) Worker {
+    Worker(std::int64_t k, const Column* columns) : selector(k, columns) {}
+    SwingGroups groups;
+    SwingPairs pairs;
+    Selector selector;
+    double unreported = 0;
+  };
+
+  [[nodiscard]] std::int64_t pieces_of(std::int32_t item) const {
+    return std::min(1 + static_cast<std::int64_t>(costs_(item).core_nanoseconds / kTaskNanoseconds),
+                    rows_.members.rows.length(item));
+  }
+
+  void add_piece(std::int32_t item, std::int64_t piece, std::int64_t pieces, int worker) {
+    Worker& mine = workers_[worker];
+    const std::int64_t members = rows_.members.rows.length(item);
+    mine.pairs.add(members * piece / pieces, members * (piece + 1) / pieces);
+    // Early members have more later ones to meet.
+    const double share = static_cast<double>(2 * (pieces - piece) - 1) / static_cast<double>(pieces * pieces);
+    mine.unreported += share * costs_(item).core_nanoseconds;
+    if (mine.unreported > kTaskNanoseconds) stage_.advance(std::exchange(mine.unreported, 0));
+  }
+
+  template <class SumOf>
+  void store(std::int32_t item, int worker, SumOf sum_of) {
+    Selector& selector = workers_[worker].selector;
+    const Array<Group>& groups = workers_[worker].groups.groups;
+    selector.start(rows_.scorer(item), rows_.formula.least);
+    for (std::size_t first = 0; first < groups.size(); first += Selector::kRoom) {
+      const Candidates room = selector.room();
+      const float bar = selector.cutoff().at(1);
+      int count = 0;
+      for (std::size_t group = first; group < std::min(groups.size(), first + Selector::kRoom); ++group) {
+        room.columns[count] = groups[group].item;
+        room.sums[count] = static_cast<float>(static_cast<std::int64_t>(sum_of(group)));
+        count += room.sums[count] > bar && groups[group].size >= rows_.formula.min_shared_users ? 1 : 0;
+      }
+      selector.offer(count);
+    }
+    sink_.store(item, selector.finish(), worker);
+  }
+
+  SwingRows<HostBackend> rows_;
+  SwingCosts<HostBackend> costs_;
+  Stage& stage_;
+  int threads_;
+  Array<Column> columns_;
+  ListSink sink_;
+  std::deque<Worker> workers_;
+};
+
+}  // namespace
+
+Lists swing_similarity(Histories<HostBackend> matrix, const SimilarityParams& params, const Execution& execution) {
+  Stage stage(execution, "similarity");
+  HostBackend backend(execution);
+  const std::int32_t items = matrix.csr.columns;
+  const auto model = make_swing_model(backend, matrix, params);
+  const SwingCosts costs(model, params.k);
+  const Work work = total_work(backend, items, costs);
+  require_room_for_lists(static_cast<std::int64_t>(work.entries));
+  warn_of_long_swing(work.core_nanoseconds * 1e-9 / backend.threads(), execution);
+  stage.expect(work.core_nanoseconds);
+  stage.advance(0);
+
+  SwingRun run(backend, model, params, stage);
+  const auto order = heaviest_first(backend, model.products.data(), items);
+  std::span<const std::int32_t> left(
+      order.begin(), std::ranges::partition_point(order, [&](std::int32_t item) { return model.products[item] > 0; }));
+  const double fair_share = std::max(work.core_nanoseconds / backend.threads() / 4, 8 * kTaskNanoseconds);
+  while (!left.empty() &&
+         (costs(left[0]).core_nanoseconds > fair_share || model.products[left[0]] > kMostProductsAThread)) {
+    run.compute_together(left[0]);
+    left = left.subspan(1);
+  }
+  const Tasks tasks(std::ssize(left), kTaskNanoseconds,
+                    [&](std::int64_t at) { return costs(left[at]).core_nanoseconds; });
+  parallel_tasks(tasks.size(), backend.threads(), [&](std::int64_t task, int worker) {
+    for (std::int64_t at = tasks.edges[task]; at < tasks.edges[task + 1]; ++at) run.compute(left[at], worker);
+  });
+  return run.finish();
+}
+
+}  // namespace itemsim::cpu

@@ -1,0 +1,207 @@
+#include "io/rows/column_names.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "io/text/text.hpp"
+
+namespace itemsim {
+namespace {
+
+struct Names {
+  KnownName meaning;
+  std::string_view words;     // each between spaces
+  std::string_view suffixes;  // one of which follows a word; a dash is none
+};
+
+constexpr std::string_view kUserWords =
+    " customer visitor reviewer member client shopper buyer listener player person ";
+constexpr std::string_view kItemWords =
+    " movie product artist book song track video game article business anime recipe news app joke venue poi sku "
+    "content course ";
+constexpr std::string_view kIdSuffixes = "id idx no number code key";
+
+constexpr auto kKnownNames = std::to_array<Names>({
+    {{kUser, 0}, " user uid ", "-"},
+    {{kUser, 0}, " user ", kIdSuffixes},
+    {{kUser, 0}, kUserWords, kIdSuffixes},
+    {{kUser, 1}, kUserWords, "-"},
+    {{kUser, 1}, " username users custid ", "-"},
+    {{kUser, 2}, " session ", "- id"},
+    {{kItem, 0}, " item iid isbn asin sku stockcode ", "-"},
+    {{kItem, 0}, " item ", kIdSuffixes},
+    {{kItem, 0}, kItemWords, kIdSuffixes},
+    {{kItem, 1}, kItemWords, "-"},
+    {{kItem, 1}, " parentasin items ", "-"},
+    {{kRating, 0}, " rating ratings bookrating userrating starrating overall stars ", "-"},
+    {{kRating, 1}, " weight score playcount plays listencount count ", "-"},
+    {{kTime, 0}, " timestamp unixreviewtime unixtime datetime ts ", "- ms"},
+    {{kTime, 1}, " time date createdat ratedat tdat ", "-"},
+    {{kTime, 1}, " event review rating invoice order purchase transaction ", "time date timestamp"},
+});
+
+bool has_name(const Names& names, std::string_view name) {
+  for (std::string_view rest = names.suffixes; !rest.empty();) {
+    std::string_view suffix = rest.substr(0, rest.find(' '));
+    rest.remove_prefix(std::min(rest.size(), suffix.size() + 1));
+    if (suffix == "-") suffix = "";
+    if (name.ends_with(suffix) &&
+        names.words.find(fmt::format(" {} ", name.substr(0, name.size() - suffix.size()))) != std::string_view::npos) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// Folded, and without a RecBole type such as ":token".
+std::string plain_name(std::string_view name) {
+  for (const std::string_view type : {":token", ":float"}) {
+    if (name.ends_with(type)) name.remove_suffix(type.size());
+  }
+  return folded(name);
+}
+
+std::optional<std::size_t> position_in(std::string_view text) {
+  std::size_t position = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), position);
+  return error == std::errc() && end == text.end() ? std::optional(position) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<KnownName> recognise(std::string_view name) {
+  constexpr std::size_t kLongestName = 40;
+  if (name.size() > kLongestName) return std::nullopt;
+  const std::string plain = plain_name(name);
+  if (plain.empty() || std::ranges::any_of(plain, is_digit)) return std::nullopt;
+  for (const Names& names : kKnownNames) {
+    if (has_name(names, plain)) return names.meaning;
+  }
+  return std::nullopt;
+}
+
+ColumnChoice::ColumnChoice(std::string_view columns) {
+  for (std::string_view rest = columns; !rest.empty();) {
+    const std::string_view pair = rest.substr(0, rest.find(','));
+    rest.remove_prefix(std::min(rest.size(), pair.size() + 1));
+    const std::size_t equals = pair.find('=');
+    const std::string_view role_name = trimmed(pair.substr(0, equals));
+    const auto* role = std::ranges::find(kRoleNames, role_name == "timestamp" ? "time" : role_name);
+    const std::string_view name = equals == std::string_view::npos ? "" : trimmed(pair.substr(equals + 1));
+    if (role == kRoleNames.end() || name.empty() || position_in(name) == 0U) {
+      throw OptionError(
+          fmt::format("--columns: {} is not user=, item=, rating= or time= with a name or a position "
+                      "from 1",
+                      shown(pair)));
+    }
+    std::string& wanted = wanted_[role - kRoleNames.begin()];
+    if (!wanted.empty()) throw OptionError(fmt::format("--columns names the {} twice", *role));
+    if (std::ranges::count(wanted_, name) != 0) throw OptionError(fmt::format("--columns names {} twice", shown(name)));
+    wanted = name;
+  }
+  if (!columns.empty() && (wanted_[kUser].empty() || wanted_[kItem].empty())) {
+    throw OptionError("--columns must name both the user and the item, such as user=1,item=2");
+  }
+}
+
+bool ColumnChoice::by_position() const {
+  return given() && std::ranges::all_of(wanted_, [](const auto& name) { return name.empty() || position_in(name); });
+}
+
+std::vector<std::size_t> ColumnChoice::candidates(Role role, const std::vector<std::string>& names) const {
+  const std::string& wanted = wanted_[role];
+  if (given() && wanted.empty()) return {};
+  if (const auto position = position_in(wanted)) {
+    return *position <= names.size() ? std::vector{*position - 1} : std::vector<std::size_t>();
+  }
+  constexpr int kNoMatch = INT32_MAX;
+  std::vector<std::size_t> best;
+  int best_rank = kNoMatch;
+  const std::string plain = plain_name(wanted);
+  for (std::size_t column = 0; column < names.size(); ++column) {
+    int rank = kNoMatch;
+    if (given()) {
+      rank = names[column] == wanted ? 0 : !plain.empty() && plain_name(names[column]) == plain ? 1 : kNoMatch;
+    } else if (const auto known = recognise(names[column]); known && known->role == role) {
+      rank = known->rank;
+    }
+    if (rank < best_rank) best.clear();
+    best_rank = std::min(best_rank, rank);
+    if (rank == best_rank && rank != kNoMatch) best.push_back(column);
+  }
+  return best;
+}
+
+bool ColumnChoice::found_in(const std::vector<std::string>& names) const {
+  if (by_position()) return ColumnChoice("").found_in(names);
+  if (!given()) return !candidates(kUser, names).empty() && !candidates(kItem, names).empty();
+  return std::ranges::all_of(std::array{kUser, kItem, kRating, kTime}, [&](Role role) {
+    const bool optional = role > kItem && !(position_in(wanted_[kUser]) && position_in(wanted_[kItem]));
+    return wanted_[role].empty() || optional || !candidates(role, names).empty();
+  });
+}
+
+std::optional<Role> ColumnChoice::role_of(std::string_view name) const {
+  for (const Role role : {kUser, kItem, kRating, kTime}) {
+    if (!position_in(wanted_[role]) && !candidates(role, {std::string(name)}).empty()) return role;
+  }
+  return std::nullopt;
+}
+
+ColumnRoles ColumnChoice::find(const std::vector<std::string>& names, bool need_time) const {
+  std::array<std::optional<std::size_t>, kRoleNames.size()> found;
+  for (const Role role : {kUser, kItem, kRating, kTime}) {
+    const std::vector<std::size_t> columns = candidates(role, names);
+    if (columns.size() > 1 && (role != kTime || need_time)) {
+      throw InputError(fmt::format("both {} and {} could be the {}; choose with --columns", shown(names[columns[0]]),
+                                   shown(names[columns[1]]), kRoleNames[role]));
+    }
+    if (columns.size() == 1 && std::ranges::count(found, columns[0]) != 0) {
+      throw OptionError(fmt::format("--columns names column {} twice", columns[0] + 1));
+    }
+    if (columns.size() == 1) found[role] = columns[0];
+    if (!columns.empty() || (role > kItem && wanted_[role].empty())) continue;
+    if (given()) {
+      throw InputError(fmt::format("--columns names {} as the {}, but the columns are {}", shown(wanted_[role]),
+                                   kRoleNames[role], listed(names)));
+    }
+    throw InputError(
+        fmt::format("none of the columns {} is known to be the {}; name them with --columns "
+                    "user=NAME,item=NAME",
+                    listed(names), kRoleNames[role]));
+  }
+  return {found[kUser].value_or(0), found[kItem].value_or(0), found[kRating], found[kTime]};
+}
+
+ColumnRoles find_columns(const std::vector<std::string>& names, std::string_view columns, bool need_time) {
+  return ColumnChoice(columns).find(names, need_time);
+}
+
+std::optional<std::size_t> column_of(const ColumnRoles& roles, Role role) {
+  return std::array<std::optional<std::size_t>, kRoleNames.size()>{roles.user, roles.item, roles.rating,
+                                                                   roles.time}[role];
+}
+
+void report_columns(const std::vector<std::string>& names, const ColumnRoles& roles, ReadReport& report) {
+  for (std::size_t column = 0; column < names.size(); ++column) {
+    std::string& place = column == roles.user     ? report.user_column
+                         : column == roles.item   ? report.item_column
+                         : column == roles.rating ? report.rating_column
+                         : column == roles.time   ? report.time_column
+                                                  : report.ignored_columns.emplace_back();
+    place = names[column].empty() ? fmt::format("column {}", column + 1) : names[column];
+  }
+}
+
+std::string listed(const std::vector<std::string>& names) {
+  constexpr std::size_t kMost = 20;
+  std::string text;
+  for (std::size_t at = 0; at < std::min(names.size(), kMost); ++at) {
+    text += (at == 0 ? "" : ", ") + (names[at].empty() ? std::to_string(at + 1) : shown(names[at]));
+  }
+  return text + (names.size() > kMost ? ", ..." : "");
+}
+
+}  // namespace itemsim

@@ -1,0 +1,154 @@
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "base/parallel.hpp"
+#include "io/bytes/input.hpp"
+#include "io/bytes/output_file.hpp"
+#include "io/text/numbers.hpp"
+#include "io/text/piece_text.hpp"
+#include "io/text/text.hpp"
+#include "itemsim/io.hpp"
+#include "itemsim/output.hpp"
+#include "log/grouping.hpp"
+
+namespace itemsim {
+namespace {
+
+// The text of rows in one format. JSON and lists need them grouped by user.
+class RowFormatter {
+ public:
+  RowFormatter(const Rows& rows, RowFormat format, int threads)
+      : rows_(rows),
+        format_(format),
+        separator_(format == RowFormat::tsv ? "\t" : ","),
+        timed_(!rows.times.empty()),
+        rated_(timed_ || !rows.ratings.empty()),
+        users_(*rows.user_ids, threads, [&](std::string& out, std::string_view id) { spell(out, id); }),
+        items_(*rows.item_ids, threads, [&](std::string& out, std::string_view id) { spell(out, id); }) {}
+
+  std::string_view piece(std::int64_t begin, std::int64_t end, PieceText& text) const {
+    constexpr std::int64_t kAhead = 16;
+    const std::size_t row_bytes = users_.longest() + items_.longest() + 2 * kLongestNumber + 80;
+    char* out = text.room(nullptr, row_bytes);
+    if (begin == 0) out = opening(out);
+    for (std::int64_t at = begin; at < end; ++at) {
+      users_.prefetch_text(rows_.users[std::min(at + kAhead, end - 1)]);
+      items_.prefetch_text(rows_.items[std::min(at + kAhead, end - 1)]);
+      out = row(text.room(out, row_bytes), at);
+    }
+    if (end == rows_.size() && format_ == RowFormat::json) out = put(out, "\n}\n");
+    return text.up_to(out);
+  }
+
+ private:
+  void spell(std::string& out, std::string_view id) const {
+    if (format_ == RowFormat::json || format_ == RowFormat::jsonl) return append_json_string(out, id);
+    if (format_ != RowFormat::lists) return append_cell(out, id, separator_[0]);
+    if (std::ranges::any_of(id, is_blank) || id.starts_with(kByteOrderMark)) {
+      throw InputError(fmt::format("the id {} holds a blank, which the lists format cannot", shown(id)));
+    }
+    out += id;
+  }
+
+  char* opening(char* out) const {
+    if (format_ == RowFormat::json) return put(out, "{");
+    if (format_ != RowFormat::csv && format_ != RowFormat::tsv) return out;
+    out = put(put(put(out, "user"), separator_), "item");
+    if (rated_) out = put(put(out, separator_), "rating");
+    if (timed_) out = put(put(out, separator_), "timestamp");
+    return put(out, "\n");
+  }
+
+  char* row(char* out, std::int64_t at) const {
+    const std::string_view user = users_[rows_.users[at]];
+    const std::string_view item = items_[rows_.items[at]];
+    const double rating = rows_.ratings.empty() ? 1 : rows_.ratings[at];
+    const bool has_time = timed_ && std::isfinite(rows_.times[at]);
+    const bool first = at == 0 || rows_.users[at - 1] != rows_.users[at];
+    const bool last = at + 1 == rows_.size() || rows_.users[at + 1] != rows_.users[at];
+    switch (format_) {
+      case RowFormat::json:
+        if (first) out = put(put_padded(put(out, at == 0 ? "\n" : ",\n"), user), ": [");
+        out = write_number(put(put_padded(put(out, "["), item), ", "), rating);
+        if (has_time) out = write_number(put(out, ", "), rows_.times[at]);
+        return last ? put(out, "]]") : put(out, "], ");
+      case RowFormat::jsonl:
+        out = put_padded(put(put_padded(put(out, R"({"user": )"), user), R"(, "item": )"), item);
+        if (rated_) out = write_number(put(out, R"(, "rating": )"), rating);
+        if (has_time) out = write_number(put(out, R"(, "timestamp": )"), rows_.times[at]);
+        return put(out, "}\n");
+      case RowFormat::lists:
+        out = put_padded(put(first ? put_padded(out, user) : out, " "), item);
+        return last ? put(out, "\n") : out;
+      default:
+        const auto separate = [&](char* end) { return *end = separator_[0], end + 1; };
+        out = put_padded(separate(put_padded(out, user)), item);
+        if (rated_) out = write_number(separate(out), rating);
+        if (timed_) out = separate(out);
+        return put(has_time ? write_number(out, rows_.times[at]) : out, "\n");
+    }
+  }
+
+  const Rows& rows_;
+  RowFormat format_;
+  std::string_view separator_;
+  bool timed_;
+  bool rated_;
+  SpelledIds users_;
+  SpelledIds items_;
+};
+
+void fill(OutputFile& file, const Rows& given, RowFormat format, Stage& stage, const Execution& execution) {
+  constexpr std::int64_t kRowsAPiece = 1 << 15;
+  const int threads = thread_count(execution);
+  std::optional<Rows> grouped;
+  if (!check_rows(given, threads) && (format == RowFormat::json || format == RowFormat::lists)) {
+    group_by_user(grouped.emplace(given), threads);
+  }
+  const Rows& rows = grouped ? *grouped : given;
+  if (format == RowFormat::lists && !(rows.ratings.empty() && rows.times.empty())) {
+    note(execution, "the lists format leaves out ratings and times");
+  }
+  const RowFormatter formatter(rows, format, threads);
+  std::vector<PieceText> texts(threads);
+  const std::int64_t pieces = std::max<std::int64_t>((rows.size() + kRowsAPiece - 1) / kRowsAPiece, 1);
+  file.write(pieces, threads, stage, [&](std::int64_t piece, int worker) {
+    return formatter.piece(piece * kRowsAPiece, std::min(rows.size(), (piece + 1) * kRowsAPiece), texts[worker]);
+  });
+}
+
+}  // namespace
+
+RowFormat row_format(const std::filesystem::path& path, std::optional<RowFormat> format) {
+  if (format) return *format;
+  const std::string extension = extension_of(path);
+  if (extension == "parquet" || extension == "xlsx") {
+    throw OptionError(fmt::format("a log cannot be written as .{}; use .csv, .tsv, .json or .jsonl", extension));
+  }
+  if (extension == "json") return RowFormat::json;
+  if (extension == "jsonl" || extension == "ndjson") return RowFormat::jsonl;
+  return extension == "tsv" || extension == "inter" ? RowFormat::tsv : RowFormat::csv;
+}
+
+void write_rows(const std::filesystem::path& path, const Rows& rows, std::optional<RowFormat> format,
+                const Execution& execution) {
+  Stage stage(execution, "write");
+  OutputFile file(path);
+  fill(file, rows, row_format(path, format), stage, execution);
+  file.commit();
+}
+
+void write_split(const std::filesystem::path& train, const std::filesystem::path& test, const Split& split,
+                 std::optional<RowFormat> format, const Execution& execution) {
+  check_paths({}, {train, test});
+  const std::array formats{row_format(train, format), row_format(test, format)};
+  Stage stage(execution, "write", 2);
+  OutputFile train_file(train);
+  OutputFile test_file(test);
+  fill(train_file, split.train, formats[0], stage, execution);
+  fill(test_file, split.test, formats[1], stage, execution);
+  OutputFile::commit(std::array{&train_file, &test_file});
+}
+
+}  // namespace itemsim

@@ -1,0 +1,32 @@
+#include "model/checks.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "itemsim/shards.hpp"
+
+namespace itemsim {
+
+void check_columns(const SimilarityParams& params, std::int32_t items) {
+  for (const auto& columns : {params.only_items, params.allowed_neighbors}) {
+    for (const std::int32_t column : columns.value_or(std::span<const std::int32_t>())) {
+      if (column < 0 || column >= items) {
+        throw OptionError(fmt::format("column {} is listed, but the matrix has {} columns", column, items));
+      }
+    }
+  }
+  const Statistics* statistics = params.statistics;
+  if (statistics == nullptr) return;
+  const std::int64_t valued = params.values == Values::binary ? 0 : items;
+  if (std::ssize(statistics->counts) != items || std::ssize(statistics->rating_sums) < valued ||
+      std::ssize(statistics->norms) < valued) {
+    throw InputError(fmt::format("the statistics do not describe the matrix's {} columns", items));
+  }
+  const auto impossible = [&](std::int64_t count) { return count < 0 || count > statistics->totals.users; };
+  if (std::ranges::any_of(statistics->counts, impossible)) {
+    throw InputError("the statistics give an item more users than the log has, or fewer than none");
+  }
+}
+
+}  // namespace itemsim

@@ -1,0 +1,105 @@
+// Engines number the columns by falling popularity. Busy columns then share cache lines, and
+// neighbouring columns have like factors, so whole runs of them can be ruled out at once.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+
+#include "model/product_model.hpp"
+
+namespace itemsim {
+
+// From about here, a row's terms are scattered, and arrays with an element an item leave the caches.
+inline constexpr std::int32_t kManyItems = 1 << 17;
+
+struct alignas(8) Column {
+  std::int32_t item;
+  float factor;
+};
+
+// A run of columns, about an eighth as long as all before it, that may be skipped as a whole.
+struct Band {
+  float mass;    // the most of any column
+  float factor;  // the least of any column
+};
+
+ITEMSIM_SHARED constexpr std::int64_t band_start(std::int64_t band) {
+  return (((8 + band % 8) << (band / 8)) - 8) * 256;
+}
+
+// A band's number is the exponent and the first three bits of a float.
+ITEMSIM_SHARED inline int band_of(std::int32_t column) {
+  return (bits_as<std::int32_t>(static_cast<float>((column >> 8) + 8)) >> 20) - (130 << 3);
+}
+
+inline int band_count(std::int32_t items) { return items == 0 ? 0 : band_of(items - 1) + 1; }
+
+template <class Backend>
+struct ColumnOrder {
+  VectorOf<Backend, Column> columns;
+  VectorOf<Backend, std::int32_t> ranks;  // each item's column
+  VectorOf<Backend, Band> bands;
+};
+
+// The end of the last band in which a score of `threshold` is possible. May be past the last column.
+ITEMSIM_SHARED inline std::int64_t reach_of(const RowContext& row, float threshold, const Band* bands, int count) {
+  while (count > 0 && !row.can_reach(threshold, bands[count - 1].mass, bands[count - 1].factor)) --count;
+  return band_start(count);
+}
+
+template <class Backend>
+VectorOf<Backend, std::int64_t> band_offsets(Backend& backend, std::int32_t items) {
+  return tabulate<std::int64_t>(backend, band_count(items) + 1, [=] ITEMSIM_SHARED(std::int64_t band) {
+    return lesser<std::int64_t>(band_start(band), items);
+  });
+}
+
+// Items that may not be neighbours come last. With `by_first_user`, one user's equally rare items go
+// side by side, since they come up in the same rows.
+template <class Backend>
+ColumnOrder<Backend> order_columns(Backend& backend, const ProductModel<Backend>& model, bool by_first_user) {
+  const Csr<Backend> by_item = model.kept.by_item.view();
+  const std::int32_t items = by_item.rows.count;
+  const Factors* factors = model.factors.data();
+  const float* masses = model.masses.data();
+  const std::uint64_t most = by_item.columns;
+
+  const int user_bits = by_first_user ? static_cast<int>(std::bit_width(most)) : 0;
+  const auto order = backend.order_by(
+      tabulate<std::uint64_t>(backend, items,
+                              [=] ITEMSIM_SHARED(std::int64_t item) {
+                                const std::int64_t count =
+                                    factors[item].other > FLT_MAX ? 0 : by_item.rows.length(item);
+                                const std::uint64_t first_user =
+                                    count > 0 && user_bits > 0 ? by_item.indices[by_item.rows.offsets[item]] : 0;
+                                return (most - count) << user_bits | first_user;
+                              }),
+      static_cast<int>(std::bit_width(most)) + user_bits);
+  ColumnOrder<Backend> result{backend.template make<Column>(items), backend.template make<std::int32_t>(items)};
+  const std::int32_t* item_at = order.data();
+  Column* columns = result.columns.data();
+  std::int32_t* ranks = result.ranks.data();
+  backend.each(items, [=] ITEMSIM_SHARED(std::int64_t rank) {
+    const std::int32_t item = item_at[rank];
+    columns[rank] = {item, factors[item].other};
+    ranks[item] = static_cast<std::int32_t>(rank);
+  });
+
+  const auto offsets = band_offsets(backend, items);
+  const Segments<Backend> bands{offsets.data(), band_count(items), items};
+  const auto heaviest = backend.max_segments(bands, [=] ITEMSIM_SHARED(std::int64_t /*band*/, std::int64_t rank) {
+    return bits_as<std::uint32_t>(masses[columns[rank].item]);
+  });
+  const auto least = backend.max_segments(bands, [=] ITEMSIM_SHARED(std::int64_t /*band*/, std::int64_t rank) {
+    return ~bits_as<std::uint32_t>(columns[rank].factor);
+  });
+  const std::uint64_t* heaviest_of = heaviest.data();
+  const std::uint64_t* least_of = least.data();
+  result.bands = tabulate<Band>(backend, bands.count, [=] ITEMSIM_SHARED(std::int64_t band) {
+    return Band{bits_as<float>(static_cast<std::uint32_t>(heaviest_of[band])),
+                bits_as<float>(~static_cast<std::uint32_t>(least_of[band]))};
+  });
+  return result;
+}
+
+}  // namespace itemsim

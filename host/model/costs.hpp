@@ -1,0 +1,107 @@
+// What a run will cost, for choosing an engine, sharing out work, refusing and warning. The rates
+// are nanoseconds on one server core with AVX-512, and on an H100.
+#pragma once
+
+#include <cstdint>
+
+#include "itemsim/execution.hpp"
+#include "itemsim/similarity.hpp"
+#include "model/swing_model.hpp"
+
+namespace itemsim {
+
+struct Work {
+  double terms = 0;
+  double entries = 0;
+  double core_nanoseconds = 0;
+  double gpu_nanoseconds = 0;
+};
+
+// The most entries that a row can get.
+ITEMSIM_SHARED inline std::int64_t list_capacity(std::int64_t k, std::int32_t items, std::uint64_t products) {
+  return lesser(lesser<std::int64_t>(k, items - 1), static_cast<std::int64_t>(products));
+}
+
+// A row's terms are cheap while they fall densely on the columns.
+ITEMSIM_SHARED inline Work product_work(double products, double users, double entries, double items, bool valued) {
+  const double scattered = lesser(products, items / 2);
+  const double core = scattered * (items > 1e5 ? 1.6 : 0.5) + (products - scattered) * (valued ? 0.45 : 0.12);
+  return {products, entries, core + 20 * users + 25 * entries,
+          products * (valued ? 0.005 : 0.0006) + scattered * (items > 1e5 ? 0.015 : 0.003) + users + entries};
+}
+
+// `overlap` is the chance that two entries of the log have the same item.
+ITEMSIM_SHARED inline Work swing_work(double products, double members, double k, double overlap) {
+  const double all_pairs = products * members / 2;
+  const double terms = lesser(products * products * overlap / 2, all_pairs);
+  return {terms, lesser(lesser(k, products / 2), 1 + 4 * terms),
+          4 * products + lesser(0.8 * terms, 0.02 * all_pairs + 0.02 * terms), 0.1 * products + 0.004 * terms};
+}
+
+template <class Backend>
+struct SwingCosts {
+  Segments<Backend> members;
+  const std::uint64_t* products;
+  double k;
+  double popularity;
+  double entries;
+
+  SwingCosts(const SwingModel<Backend>& model, std::int64_t wanted)
+      : members(model.kept.by_item.view().rows),
+        products(model.products.data()),
+        k(static_cast<double>(lesser<std::int64_t>(wanted, members.count))),
+        popularity(model.popularity),
+        entries(static_cast<double>(model.kept.histories.csr.rows.entries)) {}
+
+  ITEMSIM_SHARED Work operator()(std::int64_t item) const {
+    if (products[item] == 0) return {};
+    const auto own = static_cast<double>(members.length(item));
+    const double others = greater(entries - own, 1.0);
+    return swing_work(static_cast<double>(products[item]), own, k, (popularity - own * own) / (others * others));
+  }
+};
+
+template <class Backend>
+struct ProductCosts {
+  Segments<Backend> items;
+  const std::uint64_t* products;
+  ItemSet wanted;
+  std::int64_t k;
+  bool valued;
+
+  ITEMSIM_SHARED Work operator()(std::int64_t item) const {
+    if (!wanted.contains(item)) return {};
+    return product_work(static_cast<double>(products[item]), static_cast<double>(items.length(item)),
+                        static_cast<double>(list_capacity(k, items.count, products[item])), items.count, valued);
+  }
+};
+
+template <class Backend, class Costs>
+Work total_work(Backend& backend, std::int32_t items, Costs costs) {
+  Work total;
+  total.terms =
+      static_cast<double>(backend.sum(items, [=] ITEMSIM_SHARED(std::int64_t item) { return costs(item).terms; }));
+  total.entries =
+      static_cast<double>(backend.sum(items, [=] ITEMSIM_SHARED(std::int64_t item) { return costs(item).entries; }));
+  total.core_nanoseconds = static_cast<double>(
+      backend.sum(items, [=] ITEMSIM_SHARED(std::int64_t item) { return costs(item).core_nanoseconds; }));
+  total.gpu_nanoseconds = static_cast<double>(
+      backend.sum(items, [=] ITEMSIM_SHARED(std::int64_t item) { return costs(item).gpu_nanoseconds; }));
+  return total;
+}
+
+// Falls as the work rises, in steps of under one percent: the top bits of a float.
+ITEMSIM_SHARED inline std::uint32_t weight_class(std::uint64_t work) {
+  return (~bits_as<std::uint32_t>(static_cast<float>(work)) >> 15) & 0xffff;
+}
+
+// The items from the heaviest down, given each one's work.
+template <class Backend>
+VectorOf<Backend, std::int32_t> heaviest_first(Backend& backend, const std::uint64_t* work, std::int32_t items) {
+  return backend.order_by(
+      tabulate<std::uint64_t>(backend, items,
+                              [=] ITEMSIM_SHARED(std::int64_t item) { return weight_class(work[item]); }),
+      16);
+}
+
+}  // namespace itemsim

@@ -1,0 +1,118 @@
+#include "recommend/joined.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/list_writer.hpp"
+#include "base/parallel.hpp"
+#include "base/stage.hpp"
+#include "itemsim/errors.hpp"
+#include "itemsim/lookup.hpp"
+
+namespace itemsim::eval {
+namespace {
+
+using SharedIds = std::shared_ptr<const Ids>;
+
+bool same(const Ids& left, const Ids& right) {
+  return &left == &right || (left.offsets == right.offsets && left.bytes == right.bytes);
+}
+
+SharedIds united(const SharedIds& left, const SharedIds& right) {
+  if (same(*left, *right)) return left;
+  auto all = std::make_shared<Ids>();
+  for (std::int32_t here = 0, there = 0; here < left->size() || there < right->size();) {
+    const bool from_left = there == right->size() || (here < left->size() && id_before((*left)[here], (*right)[there]));
+    const std::string_view id = from_left ? (*left)[here++] : (*right)[there++];
+    if (!from_left && here < left->size() && (*left)[here] == id) ++here;
+    all->bytes.insert(all->bytes.end(), id.begin(), id.end());
+    all->offsets.push_back(std::ssize(all->bytes));
+  }
+  if (all->offsets.size() - 1 > INT32_MAX) throw InputError("the log and the neighbours have over 2^31 - 1 items");
+  return all;
+}
+
+std::string example(const Ids& ids, std::string_view kind) {
+  return ids.size() == 0 ? fmt::format("no {}", kind) : fmt::format("{}s such as '{}'", kind, ids[0]);
+}
+
+void check_coverage(const Ids& log_items, const Ids& listed_items, const Execution& execution) {
+  if (same(log_items, listed_items)) return;
+  const Array<std::int32_t> rows = log_items.positions_in(listed_items);
+  require_overlap(rows, "item", log_items, "the log", listed_items, "--neighbors");
+  if (const auto missing = std::ranges::count(rows, -1); missing > 0) {
+    note(execution, fmt::format("--neighbors has no list for {} of the log's {} items", missing, rows.size()));
+  }
+}
+
+}  // namespace
+
+Joined::Joined(const Log& log, const NamedLists& neighbors, const Execution& execution)
+    : item_ids_(united(neighbors.row_ids, neighbors.item_ids)),
+      histories_(log.matrix.view()),
+      lists_(&neighbors.lists) {
+  const int threads = thread_count(execution);
+  if (log.item_ids != nullptr) {
+    check_coverage(*log.item_ids, *neighbors.row_ids, execution);
+    item_ids_ = united(log.item_ids, item_ids_);
+    if (log.item_ids->size() != item_ids_->size()) renumber_histories(*log.item_ids, threads);
+  }
+  histories_.items = item_ids_->size();
+  if (std::min(neighbors.row_ids->size(), neighbors.item_ids->size()) != item_ids_->size()) {
+    renumber_lists(neighbors, threads);
+  }
+}
+
+// Both numberings follow id order, so columns still rise and ties keep their order.
+void Joined::renumber_histories(const Ids& old_ids, int threads) {
+  const Array<std::int32_t> columns = old_ids.positions_in(*item_ids_);
+  own_columns_.resize(histories_.entries());
+  parallel_for(histories_.entries(), threads,
+               [&](std::int64_t at) { own_columns_[at] = columns[histories_.columns[at]]; });
+  histories_.columns = own_columns_;
+}
+
+void Joined::renumber_lists(const NamedLists& neighbors, int threads) {
+  const Array<std::int32_t> rows = neighbors.row_ids->positions_in(*item_ids_);
+  if (neighbors.item_ids->size() == item_ids_->size()) {
+    own_lists_ = Lists(item_ids_->size());
+    parallel_for(std::ssize(rows), threads, [&](std::int64_t row) { own_lists_.set(rows[row], neighbors.lists[row]); });
+  } else {
+    const Array<std::int32_t> columns = neighbors.item_ids->positions_in(*item_ids_);
+    ListWriter writer(item_ids_->size(), threads);
+    parallel_ranges(std::ssize(rows), 256, threads, [&](std::int64_t begin, std::int64_t end, int worker) {
+      for (std::int64_t row = begin; row < end; ++row) {
+        const std::span<const Entry> list = neighbors.lists[row];
+        std::ranges::transform(list, writer.append(rows[row], list.size(), worker).begin(), [&](const Entry& entry) {
+          return Entry{columns[entry.item], entry.score};
+        });
+      }
+    });
+    own_lists_ = writer.finish();
+  }
+  lists_ = &own_lists_;
+}
+
+std::span<const std::int32_t> make_distinct(std::vector<std::int32_t>& numbers) {
+  std::ranges::sort(numbers);
+  numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
+  return numbers;
+}
+
+std::vector<std::int32_t> excluded_items(const std::vector<std::string>& excluded, const Ids& ids,
+                                         const Execution& execution) {
+  std::vector<std::int32_t> items = find_ids(excluded, ids);
+  if (!excluded.empty())
+    note(execution, fmt::format("--exclude-items: {} ids name {} known items", excluded.size(), items.size()));
+  return items;
+}
+
+void require_overlap(std::span<const std::int32_t> positions, std::string_view kind, const Ids& here,
+                     std::string_view here_name, const Ids& there, std::string_view there_name) {
+  if (std::ranges::any_of(positions, [](std::int32_t position) { return position >= 0; })) return;
+  throw InputError(fmt::format("no {0} of {1} occurs in {2}: {1} has {3}, and {2} has {4}", kind, here_name, there_name,
+                               example(here, kind), example(there, kind)));
+}
+
+}  // namespace itemsim::eval

@@ -1,0 +1,66 @@
+#include "recommend/popular.hpp"
+
+#include <algorithm>
+
+#include "base/group_by.hpp"
+#include "base/parallel.hpp"
+
+namespace itemsim::eval {
+
+Array<std::int64_t> column_offsets(const MatrixView& matrix, int threads) {
+  return std::move(Grouping(matrix.columns, matrix.items, threads).offsets());
+}
+
+Array<std::int32_t> longest_first(std::span<const std::int64_t> offsets, int threads) {
+  const std::int64_t segments = std::ssize(offsets) - 1;
+  std::int64_t longest = 0;
+#pragma omp parallel for num_threads(threads) reduction(max : longest) if (segments > 1 << 16)
+  for (std::int64_t at = 0; at < segments; ++at) longest = std::max(longest, offsets[at + 1] - offsets[at]);
+
+  Array<std::int32_t> shortfalls(segments);
+  parallel_for(segments, threads, [&](std::int64_t at) { shortfalls[at] = longest - (offsets[at + 1] - offsets[at]); });
+  Grouping grouping(shortfalls, longest + 1, threads);
+  Array<std::int32_t> order(segments);
+  grouping.scatter([&](std::int64_t /*first*/) { return [&](std::int64_t at, std::int64_t to) { order[to] = at; }; });
+  order.resize(grouping.offsets()[longest]);
+  return order;
+}
+
+Array<std::int32_t> alike_together(const MatrixView& histories, std::span<const std::int32_t> users, int threads) {
+  const Array<std::int64_t> offsets = column_offsets(histories, threads);
+  Array<std::int32_t> favourites(users.size());
+  parallel_for(std::ssize(users), threads, [&](std::int64_t at) {
+    favourites[at] = std::ranges::max(histories.items_of(users[at]), {},
+                                      [&](std::int32_t item) { return offsets[item + 1] - offsets[item]; });
+  });
+  Array<std::int32_t> order(users.size());
+  Grouping(favourites, histories.items, threads).scatter([&](std::int64_t /*first*/) {
+    return [&](std::int64_t at, std::int64_t to) { order[to] = users[at]; };
+  });
+  return order;
+}
+
+PopularFill::PopularFill(const MatrixView& matrix, std::span<const std::int32_t> excluded, int threads)
+    : order_(longest_first(column_offsets(matrix, threads), threads)),
+      excluded_(matrix.items),
+      workers_(threads, Worker{ItemSet(matrix.items), {}}) {
+  for (const std::int32_t item : excluded) excluded_.insert(item);
+}
+
+std::span<const Entry> PopularFill::complete(std::span<const Entry> list, std::span<const std::int32_t> seen,
+                                             std::int64_t n, int worker) {
+  if (std::ssize(list) >= n) return list;
+  auto& [taken, longer] = workers_[worker];
+  for (const std::int32_t item : seen) taken.insert(item);
+  for (const Entry& entry : list) taken.insert(entry.item);
+  longer.assign(list.begin(), list.end());
+  for (std::size_t rank = 0; rank < order_.size() && std::ssize(longer) < n; ++rank) {
+    const std::int32_t item = order_[rank];
+    if (!taken.contains(item) && !excluded_.contains(item)) longer.push_back({item, -static_cast<float>(rank + 1)});
+  }
+  for (const std::int32_t item : seen) taken.erase(item);
+  for (const Entry& entry : list) taken.erase(entry.item);
+  return longer;
+}
+
+}  // namespace itemsim::eval

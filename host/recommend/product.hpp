@@ -1,0 +1,37 @@
+// From the public options to the product that ranks items.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "evaluate/held_out.hpp"
+#include "itemsim/evaluate.hpp"
+#include "recommend/list_product.hpp"
+#include "recommend/popular.hpp"
+
+namespace itemsim::eval {
+
+// Throws an OptionError that names `option` unless `value` is at least 1.
+void require_positive(std::int64_t value, std::string_view option);
+
+// Throws an InputError unless every number is from 0 to `size` - 1. `kind` is "user" or "item".
+void require_in_range(std::span<const std::int32_t> numbers, std::int32_t size, std::string_view kind);
+
+// Throws an InputError unless a caller's matrix is well formed.
+void check_input(const MatrixView& matrix, const Execution& execution);
+
+// The same, and unless `neighbors` has a list for each column.
+void check_inputs(const MatrixView& histories, const Lists& neighbors, const Execution& execution);
+
+// The product for all users. Notes ratings that add nothing.
+ListProduct product_of(const MatrixView& histories, std::span<const Lists> steps, std::int64_t n, History history,
+                       std::span<const std::int32_t> excluded, const Execution& execution);
+
+// What each step of `product` achieves at each of the rising `cutoffs`. `fill` may be null.
+std::vector<Evaluation> evaluate_product(ListProduct product, const HeldOut& held_out,
+                                         std::span<const std::int64_t> cutoffs, PopularFill* fill,
+                                         const Execution& execution);
+
+}  // namespace itemsim::eval
