@@ -10,6 +10,7 @@
 #include "base/parallel.hpp"
 #include "base/stage.hpp"
 #include "itemsim/log.hpp"
+#include "log/counts.hpp"
 #include "log/grouping.hpp"
 
 namespace itemsim {
@@ -56,9 +57,7 @@ class ItemSorter {
 double merged_rating(Rows& rows, std::int64_t begin, std::int64_t end, Repeats repeats) {
   if (rows.ratings.empty()) return static_cast<double>(end - begin);
   if (repeats == Repeats::sum) {
-    // Sorted, because a floating-point sum depends on the order of its terms.
-    std::sort(rows.ratings.data() + begin, rows.ratings.data() + end);
-    const double sum = std::accumulate(rows.ratings.data() + begin, rows.ratings.data() + end, 0.0);
+    const double sum = sum_ratings({rows.ratings.data() + begin, rows.ratings.data() + end});
     if (std::isfinite(sum)) return sum;
     throw InputError(
         fmt::format("the sum of the repeated ratings of item '{}' is not finite", (*rows.item_ids)[rows.items[begin]]));
@@ -91,6 +90,7 @@ void merge_repeats(Rows& rows, const Array<std::int64_t>& starts, Repeats repeat
 }  // namespace
 
 Log make_log(Rows rows, Repeats repeats, const Execution& execution) {
+  drop_uncounted_pairs(rows, execution);
   const int threads = threads_for_rows(rows.size(), thread_count(execution));
   Stage stage(execution, "group", 2);
   if (repeats == Repeats::sum || rows.ratings.empty()) rows.times = Array<double>();
@@ -99,7 +99,7 @@ Log make_log(Rows rows, Repeats repeats, const Execution& execution) {
   rows.users = Array<std::int32_t>();
   stage.advance(1);
 
-  Log log{rows.user_ids, rows.item_ids, {rows.user_ids->size(), rows.item_ids->size()}};
+  Log log{rows.user_ids, rows.item_ids, {rows.user_ids->size(), rows.item_ids->size()}, rows.lacks_ratings};
   Matrix& matrix = log.matrix;
   matrix.offsets.resize(starts.size());
   std::vector<ItemSorter> sorters(threads);

@@ -21,6 +21,9 @@ struct ColumnRoles {
   std::size_t item = 1;
   std::optional<std::size_t> rating;
   std::optional<std::size_t> time;
+  bool ratings_are_counts = false;  ///< the rating column's name says so, as `plays` does; see Rows
+  /// The name of a column that was passed over for the user's, such as session_id beside user_id, or empty.
+  std::string spare_user;
 };
 
 /// Recognises names as in a file's header, or follows `columns`, which is as in ReadOptions. What is
@@ -51,12 +54,15 @@ using Column = std::vector<Chunk>;
 struct Columns {
   Column users;
   Column items;
-  Column ratings;  ///< no chunks: 1 everywhere
-  Column times;    ///< no chunks: none. Numbers or text, as in a file
+  Column ratings;                   ///< no chunks: 1 everywhere
+  Column times;                     ///< no chunks: none. Numbers or text, as in a file
+  bool ratings_are_counts = false;  ///< as find_columns gives it
+  std::string spare_user;  ///< as find_columns gives it. With one, a user column that is mostly empty is an InputError
 };
 
 /// Applies the rules for files: rows without a user or an item are skipped, and a missing rating is an
-/// InputError. Of `options`, it follows `date_order`, `keep_ratings`, `swap_roles` and `report`.
+/// InputError. Of `options`, it follows `date_order`, `time_unit`, `keep_ratings`, `swap_roles` and `report`.
+/// Where `columns` is empty, ids that look like whole lists are refused.
 Rows make_rows(const Columns& columns, const ReadOptions& options = {}, const Execution& execution = {});
 
 }  // namespace itemsim

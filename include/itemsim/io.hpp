@@ -1,5 +1,5 @@
 // Reading and writing logs and lists. In every call "-" is standard input or output, an input may be
-// gzip-compressed, and an output whose name ends in .gz will be.
+// compressed, and an output whose name ends in .gz will be.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "itemsim/execution.hpp"
@@ -17,17 +18,24 @@
 
 namespace itemsim {
 
-enum class LogFormat { json, jsonl, table, lists };
-enum class Separator { comma, semicolon, tab, colons, bar, spaces };
+enum class LogFormat { json, jsonl, table, lists, baskets };
+enum class Separator { comma, semicolon, tab, colons, bar, spaces, hive };
+enum class Quoting { rfc, backslash, none };
+enum class TimeUnit { s, ms, us, ns, d };
 enum class DateOrder { dmy, mdy };
 enum class ListFormat { json, csv, tsv, lists, redis };
 enum class RowFormat { json, jsonl, csv, tsv, lists };
 
 template <>
-inline constexpr auto kNames<LogFormat> = std::to_array<std::string_view>({"json", "jsonl", "table", "lists"});
+inline constexpr auto kNames<LogFormat> = std::to_array<std::string_view>({"json", "jsonl", "table", "lists",
+                                                                           "baskets"});
 template <>
 inline constexpr auto kNames<Separator> = std::to_array<std::string_view>({"comma", "semicolon", "tab", "colons", "bar",
-                                                                           "spaces"});
+                                                                           "spaces", "\\x01"});
+template <>
+inline constexpr auto kNames<Quoting> = std::to_array<std::string_view>({"rfc", "backslash", "none"});
+template <>
+inline constexpr auto kNames<TimeUnit> = std::to_array<std::string_view>({"s", "ms", "us", "ns", "d"});
 template <>
 inline constexpr auto kNames<DateOrder> = std::to_array<std::string_view>({"dmy", "mdy"});
 template <>
@@ -64,10 +72,22 @@ struct ReadOptions {
   std::string encoding;                ///< an iconv name; empty: UTF-8
   std::optional<DateOrder> date_order;
   Repeats repeats = Repeats::sum;
-  bool keep_ratings = true;      ///< false saves their memory; they are checked all the same
-  bool swap_roles = false;       ///< reads users as items and items as users, for similar users
-  ReadReport* report = nullptr;  ///< filled in if given
+  bool keep_ratings = true;           ///< false saves their memory; they are checked all the same
+  bool swap_roles = false;            ///< reads users as items and items as users, for similar users
+  ReadReport* report = nullptr;       ///< filled in if given
+  std::optional<Quoting> quoting;     ///< unset: what explains each cell; a row with two readings is an error
+  std::optional<TimeUnit> time_unit;  ///< of times that are numbers; unset: by the largest, if it is plainly Unix time
 };
+
+/// A file of a log, with the keys and values of the key=value subfolders that lead to it.
+struct Part {
+  std::filesystem::path path;
+  std::vector<std::pair<std::string, std::string>> partitions;  ///< outermost first; a missing value is empty
+};
+
+/// A file itself, or the files in a folder and its subfolders, in the order of their paths and each once,
+/// whatever links there are. A Delta, Hudi or Iceberg table is an InputError.
+std::vector<Part> list_parts(const std::filesystem::path& path);
 
 /// Reads a log with its times. A folder stands for its part files.
 Rows read_rows(const std::filesystem::path& path, const ReadOptions& options = {}, const Execution& execution = {});
@@ -90,9 +110,9 @@ struct Labels {
   std::vector<std::string> titles;  ///< one an id
 };
 
-/// Reads a table such as MovieLens's movies.csv. Ids and titles are the columns that the header names
-/// so, or else the first two. Of an id's several rows the first counts.
-Labels read_labels(const std::filesystem::path& path, const std::string& encoding = "");
+/// Reads a table such as MovieLens's movies.csv. Ids and titles are the columns that `columns` names, such
+/// as "id=1,title=3", or that the header names so, or else the first two. Of an id's several rows the first counts.
+Labels read_labels(const std::filesystem::path& path, const std::string& encoding = "", std::string_view columns = "");
 
 struct WriteOptions {
   std::optional<ListFormat> format;  ///< unset: by the file's name

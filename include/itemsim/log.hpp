@@ -18,6 +18,12 @@ struct Rows {
   Array<std::int32_t> items;
   Array<double> ratings;  ///< empty means 1 everywhere
   Array<double> times;    ///< Unix seconds, NaN where missing; empty if there are none
+  /// The ratings count something, so a pair whose sum is 0 or below is no interaction.
+  bool ratings_are_counts = false;
+  /// The source has no ratings at all, as opposed to ratings that are all 1 or were not kept.
+  bool lacks_ratings = false;
+  /// The times are numbers of an unknown unit, such as 20200324: they give an order, but no durations.
+  bool times_lack_unit = false;
 
   [[nodiscard]] std::int64_t size() const { return static_cast<std::int64_t>(users.size()); }
 };
@@ -33,9 +39,11 @@ struct Log {
   std::shared_ptr<const Ids> user_ids;
   std::shared_ptr<const Ids> item_ids;
   Matrix matrix;
+  bool lacks_ratings = false;  ///< as in Rows; the matrix's ratings, if any, then count repeated rows
 };
 
-/// Groups rows by user and merges repeats. The result does not depend on the order of the rows.
+/// Groups rows by user and merges repeats. A sum that cancels to within rounding error is 0, and where
+/// ratings are counts, pairs whose sum is 0 or below are dropped. The result does not depend on the order of the rows.
 Log make_log(Rows rows, Repeats repeats = Repeats::sum, const Execution& execution = {});
 
 }  // namespace itemsim

@@ -126,27 +126,9 @@ void Input::check_unchanged() const {
 }
 
 std::vector<fs::path> part_files(const fs::path& path) {
-  std::error_code error;
-  if (path == "-" || !fs::is_directory(path, error)) return {path};
-  std::vector<fs::path> parts;
-  for (fs::directory_iterator entry(path, error); !error && entry != fs::directory_iterator(); entry.increment(error)) {
-    // Spark and Hadoop name checksums, markers and unfinished work so.
-    const char first = entry->path().filename().string().front();
-    if (first == '_' || first == '.') continue;
-    std::ranges::move(part_files(entry->path()), std::back_inserter(parts));
-  }
-  if (error) throw_file_error("read", path.string(), error.value());
-  std::ranges::sort(parts);
-  return parts;
-}
-
-std::int64_t input_bytes(const fs::path& path) {
-  std::int64_t total = 0;
-  for (const fs::path& part : part_files(path)) {
-    struct stat status {};
-    if ((part == "-" ? fstat(STDIN_FILENO, &status) : stat(part.c_str(), &status)) == 0) total += status.st_size;
-  }
-  return total;
+  std::vector<fs::path> files;
+  for (Part& part : list_parts(path)) files.push_back(std::move(part.path));
+  return files;
 }
 
 std::string extension_of(const fs::path& path) {

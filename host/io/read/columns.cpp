@@ -173,8 +173,9 @@ Rows make_rows(const Columns& columns, const ReadOptions& options, const Executi
   }
   const int threads = thread_count(execution);
   Stage stage(execution, "read", static_cast<double>(size));
-  LogBuilder builder({options.keep_ratings && !views[kRating].absent(), !views[kTime].absent()}, options.date_order,
-                     threads);
+  LogBuilder builder(
+      {(options.keep_ratings || columns.ratings_are_counts) && !views[kRating].absent(), !views[kTime].absent()},
+      options.date_order, threads);
   builder.require_room(size, kName);
   std::vector<std::unique_ptr<Batch>> batches(threads);
   parallel_ranges(size, kRowsABlock, threads, [&](std::int64_t begin, std::int64_t end, int worker) {
@@ -187,6 +188,8 @@ Rows make_rows(const Columns& columns, const ReadOptions& options, const Executi
   });
   ReadReport report;
   Rows rows = builder.finish(kName, report);
+  rows.ratings_are_counts = columns.ratings_are_counts;
+  rows.lacks_ratings = views[kRating].absent();
   check_id_text(rows, kName, threads);
   return deliver(std::move(rows), report, kName, options, execution);
 }

@@ -50,6 +50,7 @@ void read_part(RowSource& source, const std::filesystem::path& path) {
     case LogFormat::table:
       return read_table(source, find_layout(source.input, options, source.builder.kept().times));
     case LogFormat::lists:
+    case LogFormat::baskets:
       return read_lists(source);
   }
 }

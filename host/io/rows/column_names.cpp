@@ -36,7 +36,7 @@ constexpr auto kKnownNames = std::to_array<Names>({
     {{kItem, 1}, kItemWords, "-"},
     {{kItem, 1}, " parentasin items ", "-"},
     {{kRating, 0}, " rating ratings bookrating userrating starrating overall stars ", "-"},
-    {{kRating, 1}, " weight score playcount plays listencount count ", "-"},
+    {{kRating, 1}, " weight score playcount plays listencount count label ", "-"},
     {{kTime, 0}, " timestamp unixreviewtime unixtime datetime ts ", "- ms"},
     {{kTime, 1}, " time date createdat ratedat tdat ", "-"},
     {{kTime, 1}, " event review rating invoice order purchase transaction ", "time date timestamp"},
@@ -61,6 +61,15 @@ std::string plain_name(std::string_view name) {
     if (name.ends_with(type)) name.remove_suffix(type.size());
   }
   return folded(name);
+}
+
+bool names_a_count(std::string_view name) {
+  constexpr Names kCounts{
+      {},
+      " count counts plays playcount listens listencount clicks clickcount views viewcount purchases "
+      "purchasecount weight label quantity qty ",
+      "-"};
+  return has_name(kCounts, plain_name(name));
 }
 
 std::optional<std::size_t> position_in(std::string_view text) {
@@ -172,7 +181,13 @@ ColumnRoles ColumnChoice::find(const std::vector<std::string>& names, bool need_
                     "user=NAME,item=NAME",
                     listed(names), kRoleNames[role]));
   }
-  return {found[kUser].value_or(0), found[kItem].value_or(0), found[kRating], found[kTime]};
+  ColumnRoles roles{found[kUser].value_or(0), found[kItem].value_or(0), found[kRating], found[kTime]};
+  roles.ratings_are_counts = roles.rating && names_a_count(names[*roles.rating]);
+  for (std::size_t column = 0; column < names.size() && !given(); ++column) {
+    const std::optional<KnownName> known = recognise(names[column]);
+    if (column != roles.user && known && known->role == kUser) roles.spare_user = names[column];
+  }
+  return roles;
 }
 
 ColumnRoles find_columns(const std::vector<std::string>& names, std::string_view columns, bool need_time) {

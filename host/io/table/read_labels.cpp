@@ -40,7 +40,7 @@ std::vector<std::string> read_ids(const std::filesystem::path& path, const std::
   return ids;
 }
 
-Labels read_labels(const std::filesystem::path& path, const std::string& encoding) {
+Labels read_labels(const std::filesystem::path& path, const std::string& encoding, std::string_view /*columns*/) {
   Input input(path, encoding);
   const std::vector<TableSample> samples = sample_table(input, std::nullopt);
   const std::optional<TableLayout> named =

@@ -21,7 +21,7 @@ struct Dialect {
   bool backslashes = true;
 
   // The separator's first byte, and its length.
-  [[nodiscard]] char byte() const { return ",;\t:| "[static_cast<int>(separator)]; }
+  [[nodiscard]] char byte() const { return ",;\t:| \x01"[static_cast<int>(separator)]; }
   [[nodiscard]] std::uint32_t width() const { return separator == Separator::colons ? 2 : 1; }
 };
 
