@@ -12,6 +12,16 @@ nb::object text_of(std::string_view bytes) {
   return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "backslashreplace"));
 }
 
+// Python code may let go of the GIL at any point.
+template <class... Arguments>
+nb::object call_python(const nb::object& function, const Arguments&... arguments) {
+  const nb::tuple packed = nb::make_tuple(arguments...);
+  PyObject* result = nullptr;
+  sleep_if_exiting([&] { result = PyObject_CallObject(function.ptr(), packed.ptr()); });
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
+}
+
 const char* python_class_of(const Error& error) {
   if (dynamic_cast<const OptionError*>(&error) != nullptr) return "OptionError";
   if (dynamic_cast<const InputError*>(&error) != nullptr) return "InputError";
@@ -27,7 +37,7 @@ void translate(const std::exception_ptr& exception, void* /*payload*/) {
     std::rethrow_exception(exception);
   } catch (const Error& error) {
     const nb::module_ errors = nb::module_::import_("itemsim._errors");
-    const nb::object message = errors.attr("respell")(text_of(error.what()));
+    const nb::object message = call_python(errors.attr("respell"), text_of(error.what()));
     PyErr_SetObject(errors.attr(python_class_of(error)).ptr(), message.ptr());
   }
 }
@@ -51,13 +61,14 @@ Call::Call(const Options& options, nb::object observer) : observer_(std::move(ob
 template <class... Numbers>
 void Call::tell(const char* method, std::string_view text, Numbers... numbers) noexcept {
   if (raised_) return;
-  const nb::gil_scoped_acquire locked;
-  try {
-    if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    observer_.attr(method)(text_of(text), numbers...);
-  } catch (...) {
-    raised_ = std::current_exception();
-  }
+  unlocked_->with_gil([&] {
+    try {
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+      call_python(observer_.attr(method), text_of(text), numbers...);
+    } catch (...) {
+      raised_ = std::current_exception();
+    }
+  });
 }
 
 bool Call::progress(std::string_view stage, double share_done) {
@@ -80,7 +91,7 @@ void bind_call(nb::module_& module) {
                           nb::object observer) { new (place) Call(Options(options), std::move(observer)); })
       .def("warm_up",
            [](const Call& call, const std::filesystem::path& log) { warm_up(call.execution(), input_bytes(log)); });
-  module.def("gpu_obstacle", gpu_obstacle, nb::call_guard<nb::gil_scoped_release>());
+  module.def("gpu_obstacle", gpu_obstacle, nb::call_guard<Unlocked>());
   module.def("version", [] { return std::string(version()); });
 }
 

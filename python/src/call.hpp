@@ -3,6 +3,7 @@
 #include <exception>
 #include <optional>
 
+#include "gil.hpp"
 #include "itemsim/execution.hpp"
 #include "options.hpp"
 
@@ -20,7 +21,8 @@ class Call final : private Observer {
   auto run(const Work& work) {
     try {
       auto result = [&] {
-        const nb::gil_scoped_release unlocked;
+        Unlocked unlocked;
+        unlocked_ = &unlocked;
         return work(execution_);
       }();
       if (!raised_) return result;
@@ -51,6 +53,7 @@ class Call final : private Observer {
   Execution execution_;
   nb::object observer_;
   std::exception_ptr raised_;
+  Unlocked* unlocked_ = nullptr;  // during `run`, the only time that the observer is told anything
 };
 
 void bind_call(nb::module_& module);
