@@ -6,7 +6,6 @@ memory: the largest task's peak memory, and the bytes shuffled, for several numb
 
 import argparse
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -16,13 +15,11 @@ from pathlib import Path
 import numpy as np
 import pyarrow.csv
 import pyarrow.parquet
+from local_cluster import local_cluster, started_processes
 from pyspark.sql import DataFrame, SparkSession, Window
 from pyspark.sql import functions as sql
 
 import itemsim.spark
-
-sys.path.append(str(Path(__file__).parents[1] / "tests" / "python"))
-from local_cluster import local_cluster, started_processes
 
 K = 100
 EXECUTOR_MEGABYTES = 4096

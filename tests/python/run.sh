@@ -1,6 +1,6 @@
 #!/bin/sh
 # Builds the wheel, installs it in .venv, and runs the linters, the tests and the manual's examples.
-# Arguments go to `pip wheel`. Spark's tests need Java 17 or 21.
+# Arguments go to `pip wheel`. Spark's tests need Java 17 or 21, and PyTorch's need micromamba.
 set -eu
 cd "$(dirname "$0")/../.."
 
@@ -15,3 +15,15 @@ ruff check
 ruff format --check
 mypy
 pytest
+
+# PyPI's PyTorch needs gigabytes of CUDA libraries even to import. conda-forge's build for the CPU is 180 MB.
+if ! command -v micromamba >/dev/null; then
+  echo "PyTorch's tests were skipped, because there is no micromamba to install it" >&2
+  exit
+fi
+torch=$PWD/build-torch
+version=$(python -c 'import sysconfig; print(sysconfig.get_python_version())')
+micromamba create --yes --quiet --prefix "$torch" --channel conda-forge "python=$version" pip pytorch-cpu nomkl
+"$torch/bin/pip" install --quiet "$wheel" pandas pytest scipy
+"$torch/bin/python" -c 'import torch'
+"$torch/bin/pytest" tests/python/test_frameworks.py -k torch
