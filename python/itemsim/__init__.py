@@ -15,6 +15,7 @@ from itemsim._errors import (
     InputError,
     OptionError,
     OutOfMemoryError,
+    Warning,
 )
 from itemsim._lists import Neighbors, Recommendations
 from itemsim._logs import Log, Rows
@@ -37,6 +38,7 @@ __all__ = [
     "Recommendations",
     "Rows",
     "Tuning",
+    "Warning",
     "evaluate",
     "gpu_obstacle",
     "read_log",

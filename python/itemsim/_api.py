@@ -1,8 +1,7 @@
 """The public calls. Each checks its options, reads its logs and hands them to the library."""
 
 import math
-import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cache
 from typing import Any, Unpack
 
@@ -11,11 +10,13 @@ import numpy as np
 from itemsim import _core, _matrices
 from itemsim._call import Call
 from itemsim._device import DeviceResult
-from itemsim._errors import InputError, OptionError
+from itemsim._errors import OptionError
 from itemsim._frameworks import framework_of
-from itemsim._ids import IdType, columns_of, packed
+from itemsim._id_lists import columns_of, packed
+from itemsim._ids import IdType
 from itemsim._lists import Neighbors, Recommendations
 from itemsim._logs import Log, Rows, check_reading, is_text_file, load_log, load_rows, source_of
+from itemsim._matching import check_logs, check_neighbors
 from itemsim._options import (
     Data,
     Engines,
@@ -29,7 +30,7 @@ from itemsim._options import (
     TuneOptions,
 )
 from itemsim._reports import Evaluation, Tuning, values_of
-from itemsim._tables import as_table, table_rows
+from itemsim._stored import load_neighbors
 
 
 def similarity(data: Data, **options: Unpack[SimilarityOptions]) -> Neighbors:
@@ -44,7 +45,9 @@ def similarity(data: Data, **options: Unpack[SimilarityOptions]) -> Neighbors:
         if np.shape(call.options.get("shard", (0, 1))) != (2,):
             raise OptionError("`shard` must be a pair such as (0, 4)")
         if _matrices.is_matrix(data) and "shard" not in call.options:
-            return Neighbors(_matrix_similarity(data, setting, call), threads=call.threads)
+            result = _matrix_similarity(data, setting, call)
+            numbers = IdType.of_axis(data.shape[0 if call.options.get("similar_users") else 1])
+            return Neighbors(result, (numbers, numbers), call.threads)
         log = _load_for_computing(data, call, call.is_valued)
         _list_items(setting, lambda: log._native.item_ids, call)
         if "shard" in call.options:
@@ -85,6 +88,7 @@ def evaluate(train: Data, test: Data, neighbors: Data = None, **options: Unpack[
             raise TypeError("`train` must be a log, not None")
         log, source, _ = _histories_and_source(train, neighbors, call)
         held_out = load_log(test, call, keep_ratings=False, held_out=True)
+        check_logs(log, held_out, "test")
         figures, *counts = _core.evaluate(log._native, held_out._native, source, params, call.native)
         errors = {name: error for name, _, error in figures if not math.isnan(error)}
         return Evaluation(values_of(figures), errors, *counts)
@@ -97,6 +101,7 @@ def tune(train: Data, validation: Data, **options: Unpack[TuneOptions]) -> Tunin
         check_reading(call, train, validation)
         log = _load_for_computing(train, call, keep_ratings=True)
         held_out = load_log(validation, call, keep_ratings=False, held_out=True)
+        check_logs(log, held_out, "validation")
         return Tuning(_core.tune(log._native, held_out._native, params, call.native), (log._source, held_out._source))
 
 
@@ -122,7 +127,7 @@ def read_log(data: Data, **options: Unpack[ReadOptions]) -> Log:
 def read_neighbors(source: Data, **options: Unpack[Running]) -> Neighbors:
     """Reads a file that `save` or the command wrote, a list of shards' files, a table or a matrix."""
     with Call(options) as call:
-        return _load_neighbors(source, call)
+        return load_neighbors(source, call)
 
 
 def gpu_obstacle(device: int = 0) -> str | None:
@@ -170,40 +175,9 @@ def _histories_and_source(
         _list_items(setting, lambda: log._native.item_ids, call)
         return log, setting, [log._item_type]
     call.refuse([*Measuring.__annotations__, *Engines.__annotations__], "with `neighbors`")
-    given = _load_neighbors(neighbors, call)
+    given = load_neighbors(neighbors, call)
     if data is None:
         return Log(_core.Log(), IdType(), IdType()), given._lists, [given._item_type]
     log = load_log(data, call, keep_ratings)
+    check_neighbors(log, given, call)
     return log, given._lists, [log._item_type, given._item_type]
-
-
-def _load_neighbors(source: Data, call: Call) -> Neighbors:
-    if isinstance(source, Neighbors):
-        return source
-    if _matrices.is_matrix(source):
-        return _ranked(load_log(source, call), call)
-    table = as_table(source)
-    if table is None:
-        paths = source if isinstance(source, Iterable) and not isinstance(source, str) else [source]
-        files = [os.fspath(path) for path in paths]
-        return Neighbors(_core.read_neighbors(files, call.native), (IdType(), IdType()), call.threads)
-    columns = {"user": "item", "item": "neighbor", "rating": "score"}
-    if not set(columns.values()) <= set(table.labels):
-        raise InputError(f"neighbours need the columns item, neighbor and score, not {list(table.labels)}")
-    rows = table_rows(table, {"columns": columns}, False, call)
-    pairs = rows.native.group(_core.ReadOptions({}), call.native)
-    if len(pairs.row_counts):
-        raise InputError("the table lists a neighbour of an item twice")
-    return _ranked(Log(pairs, rows.user_type, rows.item_type), call)
-
-
-def _ranked(log: Log, call: Call) -> Neighbors:
-    """Takes a log's users for items, and its ratings for their neighbours' scores."""
-    pairs = log._native
-    if np.abs(pairs.ratings).max(initial=0) > np.finfo(np.float32).max:
-        raise InputError("a neighbour's score is too large for float32")
-    scores = pairs.ratings.astype(np.float32)
-    kept = np.flatnonzero(scores > 0)
-    offsets = np.searchsorted(kept, pairs.offsets)
-    lists = _core.Lists(pairs.user_ids, pairs.item_ids, offsets, pairs.columns[kept], scores[kept], call.native)
-    return Neighbors(lists, (log._user_type, log._item_type), call.threads)

@@ -55,4 +55,9 @@ class Call:
         if len(jobs) <= 1:
             return [work(job) for job in jobs]
         with ThreadPoolExecutor(self.threads or len(os.sched_getaffinity(0))) as pool:
-            return list(pool.map(work, jobs))
+            try:
+                results = pool.map(work, jobs)
+            except RuntimeError:  # a thread cannot start, or Python is exiting
+                pool.shutdown(cancel_futures=True)
+                results = map(work, jobs)
+            return list(results)

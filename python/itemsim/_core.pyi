@@ -1,5 +1,6 @@
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -58,9 +59,17 @@ class Rows:
     items: _Int32s
     ratings: _Doubles
     times: _Doubles
+    ratings_are_counts: bool
+    lacks_ratings: bool
+    times_lack_unit: bool
+    def drop_uncounted_pairs(self, call: Call, /) -> None: ...
     def group(self, reading: ReadOptions, call: Call, /) -> Log: ...
     def split(self, params: SplitParams, call: Call, /) -> tuple[Rows, Rows]: ...
     def save(self, path: _Path, options: _Options, call: Call, /) -> None: ...
+
+class Part:
+    path: Path
+    partitions: list[tuple[str, str]]
 
 class Log:
     user_ids: Ids
@@ -111,16 +120,19 @@ def check_paths(inputs: Sequence[_Path], outputs: Sequence[_Path], /) -> None: .
 def write_bytes(path: _Path, data: _Bytes, call: Call, /) -> None: ...
 def find_columns(
     names: list[str], reading: ReadOptions, need_time: bool, /
-) -> tuple[int, int, int | None, int | None]: ...
+) -> tuple[int, int, int | None, int | None, bool, str]: ...
 def make_rows(
     users: list[Chunk],
     items: list[Chunk],
     ratings: list[Chunk],
     times: list[Chunk],
+    ratings_are_counts: bool,
+    spare_user: str,
     reading: ReadOptions,
     call: Call,
     /,
 ) -> Rows: ...
+def list_parts(path: _Path, /) -> list[Part]: ...
 def read_rows(path: _Path, reading: ReadOptions, call: Call, /) -> Rows: ...
 def read_log(path: _Path, reading: ReadOptions, call: Call, /) -> Log: ...
 def read_neighbors(paths: Sequence[_Path], call: Call, /) -> Lists: ...

@@ -41,6 +41,10 @@ class DeviceError(Error, RuntimeError):
     """There is no usable GPU, or a CUDA call failed."""
 
 
+class Warning(UserWarning):
+    """Rows were lost, ids matched nothing, or the work will take very long. The call goes on."""
+
+
 _TYPES = {
     name: annotation
     for options in (TuneOptions, SimilarityOptions, RecommendOptions, EvaluateOptions, SplitOptions, SaveOptions)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from itemsim._errors import InputError
-from itemsim._tables import is_instance
+from itemsim._ids import is_instance
 
 
 class Csr(NamedTuple):

@@ -15,7 +15,8 @@ from itemsim._call import PIECE_ROWS, Call
 from itemsim._device import DeviceArrays, DeviceResult
 from itemsim._errors import OptionError
 from itemsim._frameworks import Csr, Cupy, Framework, Torch
-from itemsim._ids import NUMBERS, IdType, packed
+from itemsim._id_lists import packed
+from itemsim._ids import IdType, take_ids
 from itemsim._options import Path, SaveOptions
 from itemsim._tabular import Tabular, check_output, save_if_parquet
 
@@ -105,9 +106,6 @@ class _Lists(Tabular):
         listed = self._lists.listed
         return int(rows[0]) if len(rows) and (listed is None or rows[0] in listed) else None
 
-    def _call(self) -> Call:
-        return Call({"threads": self._threads, "progress": False})
-
     def _flat(self) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.float32]]:
         return self._lists.flatten(0, len(self._lists.row_ids), self._call().native)
 
@@ -119,11 +117,13 @@ class Neighbors(_Lists):
     """Each item's most similar items. Tables have the columns `item`, `neighbor` and `score`."""
 
     _COLUMNS = ("item", "neighbor")
+    # Read from a file or a table, which does not say whether its ids are a matrix's column numbers.
+    _is_stored = False
 
     def __init__(
         self,
         lists: _core.Lists | DeviceResult,
-        id_types: tuple[IdType, IdType] = (NUMBERS, NUMBERS),
+        id_types: tuple[IdType, IdType],
         threads: int = 0,
         source: Path | None = None,
     ) -> None:
@@ -147,11 +147,12 @@ class Neighbors(_Lists):
     def __getstate__(self) -> tuple[object, ...]:
         lists = self._lists
         arrays = (lists.row_ids, lists.item_ids, *self._flat())
-        return arrays, lists.listed, self._row_type, self._item_type
+        return arrays, lists.listed, self._row_type, self._item_type, self._is_stored
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        (row_ids, item_ids, offsets, items, scores), listed, row_type, item_type = state
+        (row_ids, item_ids, offsets, items, scores), listed, row_type, item_type, *is_stored = state
         super().__init__(row_type, item_type, 0, None)
+        self._is_stored = any(is_stored)  # absent from pickles of version 0.1
         self._result = _core.Lists(row_ids, item_ids, offsets, items, scores, self._call().native)
         if listed is not None:
             self._result.listed = listed
@@ -195,20 +196,23 @@ class Recommendations(_Lists):
         self._explained = explained
 
     def to_arrow(self) -> pa.Table:
-        table = super().to_arrow()
         if not self._explained:
-            return table
-        offsets, positions, items, contributions = self._native.reasons()
-        explained = self._lists.offsets()[row_numbers(offsets)] + positions
-        reasons = np.bincount(explained, minlength=len(table))
+            return super().to_arrow()
+        list_offsets, items, scores = self._flat()
+        offsets, positions, history_items, contributions = self._native.reasons()
+        reasons = np.bincount(list_offsets[row_numbers(offsets)] + positions, minlength=len(items))
         # An item that only fills a list has no reason, and keeps its row.
-        entries = np.repeat(np.arange(len(table)), np.maximum(reasons, 1))
+        entries = np.repeat(np.arange(len(items)), np.maximum(reasons, 1))
         known = reasons[entries] > 0
         sources = pa.array(np.cumsum(known) - 1, mask=~known)
-        return (
-            table.take(entries)
-            .append_column("history_item", self.item_ids.take(items).take(sources))
-            .append_column("contribution", pa.array(contributions).take(sources))
+        return pa.table(
+            {
+                "user": take_ids(self.row_ids, row_numbers(list_offsets)[entries]),
+                "item": take_ids(self.item_ids, items[entries]),
+                "score": scores[entries],
+                "history_item": take_ids(self.item_ids, pa.array(history_items).take(sources)),
+                "contribution": pa.array(contributions).take(sources),
+            }
         )
 
     @property

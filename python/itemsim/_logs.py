@@ -7,13 +7,22 @@ from typing import Any, Unpack
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from itemsim import _core, _matrices
 from itemsim._call import Call
-from itemsim._ids import NUMBERS, IdType
+from itemsim._ids import IdType, take_ids
 from itemsim._options import Data, Merging, Path, SaveRowsOptions, TableReading, TextReading
-from itemsim._tables import TypedRows, as_table, is_parquet, read_options, restore_times, table_rows
+from itemsim._parquet import is_parquet
+from itemsim._tables import Table, TypedRows, as_table, find_columns, read_options, restore_times, table_rows
 from itemsim._tabular import Tabular, check_output, save_if_parquet
+
+
+def ratings_of(native: _core.Log | _core.Rows) -> NDArray[np.float64]:
+    """The library keeps none where all are 1."""
+    if len(native.ratings):
+        return native.ratings
+    return np.ones(len(native.columns if isinstance(native, _core.Log) else native.items))
 
 
 class _Named:
@@ -46,7 +55,7 @@ class Log(_Named):
     def to_scipy(self) -> Any:
         """A users by items `csr_array` of ratings."""
         log = self._native
-        ratings = log.ratings.copy() if len(log.ratings) else np.ones(len(log.columns))
+        ratings = np.require(ratings_of(log), requirements="W")
         return _matrices.to_scipy(log.offsets, log.columns.copy(), ratings, len(log.item_ids))
 
     def __repr__(self) -> str:
@@ -63,9 +72,9 @@ class Rows(_Named, Tabular):
 
     def to_arrow(self) -> pa.Table:
         rows = self._rows.native
-        columns = {"user": self.user_ids.take(rows.users), "item": self.item_ids.take(rows.items)}
-        if len(rows.ratings):
-            columns["rating"] = pa.array(rows.ratings)
+        columns = {"user": take_ids(self.user_ids, rows.users), "item": take_ids(self.item_ids, rows.items)}
+        if not rows.lacks_ratings:
+            columns["rating"] = pa.array(ratings_of(rows))
         if len(rows.times):
             seconds = pa.array(rows.times, from_pandas=True)
             columns["time"] = seconds if self._rows.time_type is None else restore_times(seconds, self._rows.time_type)
@@ -76,8 +85,8 @@ class Rows(_Named, Tabular):
         from scipy import sparse
 
         rows = self._rows.native
-        ratings = rows.ratings if len(rows.ratings) else np.ones(len(self))
-        return sparse.csr_array((ratings, (rows.users, rows.items)), shape=(len(rows.user_ids), len(rows.item_ids)))
+        shape = len(rows.user_ids), len(rows.item_ids)
+        return sparse.csr_array((ratings_of(rows), (rows.users, rows.items)), shape=shape)
 
     def save(self, path: Path, **options: Unpack[SaveRowsOptions]) -> None:
         """Writes CSV, TSV, JSON, JSON Lines or Parquet, by the name of `path`."""
@@ -120,17 +129,26 @@ def load_rows(data: Data, call: Call, need_time: bool = True, keep_ratings: bool
         log = load_log(data, call)
         return TypedRows(_core.rows_of(log._native, call.native), log._user_type, log._item_type)
     if isinstance(data, Rows):
-        options.pop("columns", None)
-    table = as_table(data)
-    if table is None:
-        if not isinstance(data, str | os.PathLike):
-            raise TypeError(f"a log is a path, a table or a sparse matrix, not {type(data).__name__}")
-        return TypedRows(_core.read_rows(data, read_options(options), call.native), IdType(), IdType())
-    rows = table_rows(table, options, need_time, call)
-    if isinstance(data, Rows):
-        types = (data._user_type, data._item_type)
-        return TypedRows(rows.native, *(types[::-1] if options.get("similar_users") else types), rows.time_type)
-    return rows
+        return _read_again(data, options, need_time, call)
+    table = as_table(data, call)
+    if table is not None:
+        return table_rows(table, find_columns(table.labels, options, need_time), options, call)
+    if not isinstance(data, str | os.PathLike):
+        raise TypeError(f"a log is a path, a table or a sparse matrix, not {type(data).__name__}")
+    return TypedRows(_core.read_rows(data, read_options(options), call.native), IdType(), IdType())
+
+
+def _read_again(part: Rows, options: Mapping[str, Any], need_time: bool, call: Call) -> TypedRows:
+    """Leaves out the ids that only the other part has. What was decided about the whole log's columns holds."""
+    known, columns = part._rows, part.to_arrow()
+    table = Table(columns.column_names, columns.column)
+    roles = find_columns(table.labels, {}, need_time)._replace(ratings_are_counts=known.native.ratings_are_counts)
+    reading = {name: options[name] for name in options.keys() - {"time_unit"}} | {"columns": "user=1,item=2"}
+    if roles.time is not None and known.time_type is None and not known.native.times_lack_unit:
+        reading["time_unit"] = "s"
+    types = known.user_type, known.item_type
+    rows = table_rows(table, roles, reading, call)
+    return TypedRows(rows.native, *(types[::-1] if options.get("similar_users") else types), rows.time_type)
 
 
 def load_log(data: Data, call: Call, keep_ratings: bool = True, held_out: bool = False) -> Log:
@@ -138,11 +156,14 @@ def load_log(data: Data, call: Call, keep_ratings: bool = True, held_out: bool =
     if isinstance(data, Log):
         if call.options.get("similar_users"):
             call.refuse(["similar_users"], "on a Log")
-        if not (held_out and data._user_type is NUMBERS):
+        shape = len(data._native.user_ids), len(data._native.item_ids)
+        if not (held_out and shape == (data._user_type.axis_length, data._item_type.axis_length)):
             return data
         data = data.to_scipy()
     if _matrices.is_matrix(data):
-        return Log(_matrices.host_matrix(data, call).to_log(keep_ratings, not held_out, call), NUMBERS, NUMBERS)
+        matrix = _matrices.host_matrix(data, call)
+        types = IdType.of_axis(len(matrix.offsets) - 1), IdType.of_axis(matrix.items)
+        return Log(matrix.to_log(keep_ratings, not held_out, call), *types)
     reading = read_options({**call.options, "keep_ratings": keep_ratings})
     if is_text_file(data):
         return Log(_core.read_log(data, reading, call.native), IdType(), IdType(), source_of(data))

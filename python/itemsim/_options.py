@@ -31,8 +31,9 @@ class Engines(TypedDict, total=False):
 
 
 class TextReading(TypedDict, total=False):
-    format: Literal["json", "jsonl", "table", "lists"] | None
-    separator: Literal["comma", "semicolon", "tab", "colons", "bar", "spaces"] | None
+    format: Literal["json", "jsonl", "table", "lists", "baskets"] | None
+    separator: Literal["comma", "semicolon", "tab", "colons", "bar", "spaces", "\\x01"] | None
+    quoting: Literal["rfc", "backslash", "none"] | None
     header: bool | None
     encoding: str | None
 
@@ -40,6 +41,7 @@ class TextReading(TypedDict, total=False):
 class TableReading(TypedDict, total=False):
     columns: str | Mapping[str, Hashable] | None
     date_order: Literal["dmy", "mdy"] | None
+    time_unit: Literal["s", "ms", "us", "ns", "d"] | None
 
 
 class Merging(TypedDict, total=False):

@@ -1,16 +1,19 @@
 """Shows what the library reports while it works."""
 
+import inspect
 import logging
 import sys
 import time
 import warnings
 from collections.abc import Callable
+from functools import cache
+from typing import Any
 
-from itemsim._errors import respell
+from itemsim import _errors
 
 _LOGGER = logging.getLogger("itemsim")
 _QUIET_SECONDS = 0.5
-_CELLS = 30
+_BAR_FORMAT = "{l_bar}{bar}| {remaining} left"
 
 
 class Observer:
@@ -21,47 +24,48 @@ class Observer:
             progress = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
         self._progress = progress
         self._start = time.monotonic()
-        self._stage = ""
-        self._stage_start = self._start
-        self._width = 0
+        self._bar: Any = None
 
     def progress(self, stage: str, share: float) -> None:
         if callable(self._progress):
             self._progress(stage, share)
-        elif self._progress:
-            self._draw(stage, share)
+        elif self._progress and time.monotonic() - self._start >= _QUIET_SECONDS:
+            if self._bar is None or self._bar.desc != stage:
+                self.erase()
+                self._bar = _bar_class()(desc=stage, total=1, initial=share, leave=False, bar_format=_BAR_FORMAT)
+            self._bar.update(share - self._bar.n)
 
     def stage_finished(self, stage: str, seconds: float) -> None:
-        self._stage = ""
         self.note(f"{stage} took {seconds:.3f} s")
 
     def note(self, text: str) -> None:
         self.erase()
         if _LOGGER.isEnabledFor(logging.INFO):
-            _LOGGER.info(respell(text))
+            _LOGGER.info(_errors.respell(text))
 
     def warning(self, text: str) -> None:
         self.erase()
-        warnings.warn(respell(text), RuntimeWarning, stacklevel=3)
+        warnings.warn(_errors.respell(text), _errors.Warning, stacklevel=_levels_to_caller())
 
     def erase(self) -> None:
-        if self._width:
-            self._show("")
-            self._width = 0
+        if self._bar is not None:
+            self._bar.close()
+            self._bar = None
 
-    def _draw(self, stage: str, share: float) -> None:
-        now = time.monotonic()
-        if stage != self._stage:
-            self._stage, self._stage_start = stage, now
-        if now - self._start < _QUIET_SECONDS:
-            return
-        line = f"{stage} [{'#' * int(share * _CELLS):.<{_CELLS}}] {share:4.0%}"
-        spent = now - self._stage_start
-        if share > 0 and spent >= _QUIET_SECONDS:
-            line += f"  {spent * (1 - share) / share + 1:,.0f} s left"
-        self._show(line)
 
-    # Notebooks know the carriage return, but no code that clears a line.
-    def _show(self, line: str) -> None:
-        self._width = max(self._width, len(line))
-        print(f"\r{line:{self._width}}", end="" if line else "\r", file=sys.stderr, flush=True)
+def _levels_to_caller() -> int:
+    """How far up the stack the first code outside this package is."""
+    frame, levels = inspect.currentframe(), 0
+    while frame is not None and frame.f_globals.get("__name__", "").partition(".")[0] == __package__:
+        frame, levels = frame.f_back, levels + 1
+    return levels
+
+
+@cache
+def _bar_class() -> Any:
+    # In a notebook without widgets, tqdm warns and then draws text, which is all right.
+    with warnings.catch_warnings(action="ignore"):
+        from tqdm.auto import tqdm
+
+    # The library reports several times a second, so the bar needs no thread to watch it.
+    return type("Bar", (tqdm,), {"monitor_interval": 0})

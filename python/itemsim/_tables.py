@@ -1,10 +1,7 @@
 """Logs in data frames, Arrow tables and Parquet files."""
 
 import os
-import sys
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,8 +10,9 @@ import pyarrow.compute as pc
 
 from itemsim import _core
 from itemsim._call import PIECE_ROWS, Call
-from itemsim._errors import Error, FileError, InputError
-from itemsim._ids import ARROW_ERRORS, IdType, plain_ids, to_array
+from itemsim._errors import Error, InputError, OptionError
+from itemsim._ids import ARROW_ERRORS, IdType, is_instance, plain_ids, to_array
+from itemsim._parquet import ParquetTable, is_parquet
 
 _TICKS_A_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
@@ -34,22 +32,25 @@ class TypedRows(NamedTuple):
     time_type: pa.DataType | None = None  # if the times were timestamps
 
 
-def is_instance(data: object, module: str, name: str) -> bool:
-    """Needs no import, because whoever has such an object has imported its module."""
-    return module in sys.modules and isinstance(data, getattr(sys.modules[module], name))
+class Roles(NamedTuple):
+    """Positions of columns, and what their names say."""
+
+    user: int
+    item: int
+    rating: int | None
+    time: int | None
+    ratings_are_counts: bool = False
+    spare_user: str = ""
 
 
-def has_parquet_name(path: str | os.PathLike[str]) -> bool:
-    return Path(path).suffix.lower() in (".parquet", ".pq")
+def parquet_table(paths: Sequence[Any], call: Call) -> Table:
+    parts = ParquetTable(paths, call)
+    return Table(parts.labels, parts.column)
 
 
-def is_parquet(path: str | os.PathLike[str]) -> bool:
-    return has_parquet_name(path) or (Path(path).is_dir() and any(Path(path).rglob("*.parquet")))
-
-
-def as_table(data: Any) -> Table | None:
+def as_table(data: Any, call: Call) -> Table | None:
     if isinstance(data, str | os.PathLike):
-        return _parquet_table(os.fspath(data)) if is_parquet(data) else None
+        return parquet_table([data], call) if is_parquet(data) else None
     if is_instance(data, "pandas", "DataFrame"):
         # After a groupby, the ids are in the index.
         levels = [name for name in data.index.names if name is not None and name not in data.columns]
@@ -71,31 +72,6 @@ def as_table(data: Any) -> Table | None:
     return None
 
 
-@contextmanager
-def _reading(path: str) -> Iterator[None]:
-    try:
-        yield
-    except FileNotFoundError as error:
-        raise FileError(f"cannot open {path}: No such file or directory") from error
-    except OSError as error:
-        raise FileError(f"cannot read {path}: {error}") from error
-    except ARROW_ERRORS as error:
-        raise InputError(f"{path}: {error}") from error
-
-
-def _parquet_table(path: str) -> Table:
-    import pyarrow.dataset
-
-    with _reading(path):
-        dataset = pyarrow.dataset.dataset(os.path.abspath(path), format="parquet", partitioning="hive")
-
-    def column(at: int) -> pa.ChunkedArray:
-        with _reading(path):
-            return dataset.to_table(columns=[dataset.schema.names[at]], batch_size=PIECE_ROWS).column(0)
-
-    return Table(dataset.schema.names, column)
-
-
 def read_options(options: Mapping[str, Any], labels: Sequence[Hashable] = ()) -> _core.ReadOptions:
     """In a mapping of columns, a label goes before a position: pandas counts unnamed columns from 0."""
     columns = options.get("columns", "")
@@ -106,16 +82,13 @@ def read_options(options: Mapping[str, Any], labels: Sequence[Hashable] = ()) ->
     return _core.ReadOptions({**options, "columns": columns})
 
 
-def find_columns(
-    labels: Sequence[Hashable], options: Mapping[str, Any], need_time: bool
-) -> tuple[int, int, int | None, int | None]:
-    """The positions of the user, the item, the rating and, if it is needed, the time."""
-    user, item, rating, time = _core.find_columns(list(map(str, labels)), read_options(options, labels), need_time)
-    return user, item, rating, time if need_time else None
+def find_columns(labels: Sequence[Hashable], options: Mapping[str, Any], need_time: bool) -> Roles:
+    roles = Roles(*_core.find_columns(list(map(str, labels)), read_options(options, labels), need_time))
+    return roles if need_time else roles._replace(time=None)
 
 
-def table_rows(table: Table, options: Mapping[str, Any], need_time: bool, call: Call) -> TypedRows:
-    positions = find_columns(table.labels, options, need_time)
+def table_rows(table: Table, roles: Roles, options: Mapping[str, Any], call: Call) -> TypedRows:
+    positions = roles.user, roles.item, roles.rating, roles.time
     originals = [None if at is None else table.column(at) for at in positions]
     arrays = [None if original is None else to_array(original) for original in originals]
     if len({len(array) for array in arrays if array is not None}) > 1:
@@ -135,20 +108,32 @@ def table_rows(table: Table, options: Mapping[str, Any], need_time: bool, call: 
         if at is not None:
             call.observer.note(f"the table: the {role} is {table.labels[at]!r}")
     users, items, ratings, times = chunks
-    native = _core.make_rows(users, items, ratings, times, read_options(options, table.labels), call.native)
+    time_type = None if arrays[3] is None else getattr(arrays[3].type, "value_type", arrays[3].type)
+    is_moment = time_type is not None and (pa.types.is_timestamp(time_type) or pa.types.is_date(time_type))
+    if is_moment and "time_unit" in options:
+        raise OptionError(f"`time_unit` has no effect on times of type {time_type}")
+    reading = read_options({**options, "time_unit": "s"} if is_moment else options, table.labels)
+    native = _core.make_rows(
+        users, items, ratings, times, roles.ratings_are_counts, roles.spare_user, reading, call.native
+    )
     user_type, item_type = (_id_type(arrays[role], originals[role], table.library) for role in range(2))
     if options.get("similar_users"):
         user_type, item_type = item_type, user_type
-    time_type = None if arrays[3] is None else arrays[3].type
-    is_moment = time_type is not None and (pa.types.is_timestamp(time_type) or pa.types.is_date(time_type))
     return TypedRows(native, user_type, item_type, time_type if is_moment else None)
 
 
+def read_alone(column: Any, role: str, options: Mapping[str, Any], call: Call) -> TypedRows:
+    """Rows that have this "item" or "time" column, and are otherwise all alike."""
+    table = Table(["alike", role], [np.zeros(len(column), np.int64), column].__getitem__)
+    roles = Roles(0, 1, None, None) if role == "item" else Roles(0, 0, None, 1)
+    return table_rows(table, roles, {**options, "columns": "user=1,item=2"}, call)
+
+
 def _id_type(array: pa.ChunkedArray, original: Any, library: str | None) -> IdType:
-    dictionaries = [chunk.dictionary for chunk in array.chunks] if pa.types.is_dictionary(array.type) else []
     # Categories that are not plain values were read as text, which they would not take back.
-    lost = library == "pandas" and original.dtype == "category" and not dictionaries
-    return IdType(array.type, dictionaries, {library: original.dtype} if library and not lost else {})
+    lost = library == "pandas" and original.dtype == "category" and not pa.types.is_dictionary(array.type)
+    lost |= library == "polars" and original.dtype.is_object()
+    return IdType.of_column(array, {library: original.dtype} if library and not lost else {})
 
 
 def _plain_numbers(values: pa.Array) -> pa.Array:

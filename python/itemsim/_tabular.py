@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from itemsim import _core
-from itemsim._call import Call
+from itemsim._call import PIECE_ROWS, Call
 from itemsim._ids import IdType
 from itemsim._options import Path, SaveOptions
-from itemsim._tables import has_parquet_name
+from itemsim._parquet import has_parquet_name
 
 if TYPE_CHECKING:
     import pandas
@@ -19,11 +19,20 @@ if TYPE_CHECKING:
 
 
 class Tabular(ABC):
+    _threads = 0
+
     @abstractmethod
     def to_arrow(self) -> pa.Table: ...
 
     def to_pandas(self) -> "pandas.DataFrame":
-        return self.to_arrow().to_pandas().astype(self._dtypes("pandas"))
+        import pandas
+
+        table = self.to_arrow()
+        # Arrow's own threads abort the process if they cannot start.
+        parts = [table.select([name]) for name in table.column_names] if len(table) > PIECE_ROWS else [table]
+        frames = self._call().map(lambda part: part.to_pandas(use_threads=False), parts)
+        frame = pandas.DataFrame({name: part[name] for part in frames for name in part}, copy=False)
+        return frame.astype(self._dtypes("pandas"))
 
     def to_polars(self) -> "polars.DataFrame":
         import polars
@@ -32,6 +41,9 @@ class Tabular(ABC):
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self.to_arrow().__arrow_c_stream__(requested_schema)
+
+    def _call(self) -> Call:
+        return Call({"threads": self._threads, "progress": False})
 
     def _id_types(self) -> Mapping[str, IdType]:
         """By the column's name."""

@@ -3,6 +3,7 @@
 #include "itemsim/columns.hpp"
 #include "itemsim/io.hpp"
 #include "itemsim/lookup.hpp"
+#include "log/counts.hpp"
 
 namespace itemsim::python {
 namespace {
@@ -38,6 +39,8 @@ ReadOptions read_options(const Options& options) {
   options.read("header", reading.header);
   options.read("encoding", reading.encoding);
   options.read("date_order", reading.date_order);
+  options.read("quoting", reading.quoting);
+  options.read("time_unit", reading.time_unit);
   options.read("repeats", reading.repeats);
   options.read("similar_users", reading.swap_roles);
   options.read("keep_ratings", reading.keep_ratings);
@@ -89,6 +92,11 @@ void bind_rows(nb::module_& module) {
       .def_prop_ro("items", [](const Rows& rows) { return view_of(rows.items); })
       .def_prop_ro("ratings", [](const Rows& rows) { return view_of(rows.ratings); })
       .def_prop_ro("times", [](const Rows& rows) { return view_of(rows.times); })
+      .def_rw("ratings_are_counts", &Rows::ratings_are_counts)
+      .def_ro("lacks_ratings", &Rows::lacks_ratings)
+      .def_ro("times_lack_unit", &Rows::times_lack_unit)
+      .def("drop_uncounted_pairs",
+           [](Rows& rows, Call& call) { call.perform([&](const Execution& how) { drop_uncounted_pairs(rows, how); }); })
       .def("group",
            [](Rows& rows, const ReadOptions& reading, Call& call) {
              return call.run([&](const Execution& how) { return make_log(std::move(rows), reading.repeats, how); });
@@ -122,14 +130,19 @@ void bind_logs(nb::module_& module) {
       .def_prop_ro("row_counts", [](const Log& log) { return view_of(log.matrix.row_counts); });
 
   module.def("find_columns", [](const std::vector<std::string>& names, const ReadOptions& reading, bool need_time) {
-    const ColumnRoles roles = find_columns(names, reading.columns, need_time);
-    return std::tuple(roles.user, roles.item, roles.rating, roles.time);
+    ColumnRoles roles = find_columns(names, reading.columns, need_time);
+    return std::tuple(roles.user, roles.item, roles.rating, roles.time, roles.ratings_are_counts,
+                      std::move(roles.spare_user));
   });
   module.def("make_rows", [](const ArrowColumn& users, const ArrowColumn& items, const ArrowColumn& ratings,
-                             const ArrowColumn& times, const ReadOptions& reading, Call& call) {
-    const Columns columns{column_of(users), column_of(items), column_of(ratings), column_of(times)};
+                             const ArrowColumn& times, bool ratings_are_counts, const std::string& spare_user,
+                             const ReadOptions& reading, Call& call) {
+    const Columns columns{column_of(users), column_of(items),   column_of(ratings),
+                          column_of(times), ratings_are_counts, spare_user};
     return call.run([&](const Execution& how) { return make_rows(columns, reading, how); });
   });
+  nb::class_<Part>(module, "Part").def_ro("path", &Part::path).def_ro("partitions", &Part::partitions);
+  module.def("list_parts", list_parts, nb::call_guard<Unlocked>());
   module.def("read_rows", [](const Path& path, const ReadOptions& reading, Call& call) {
     return call.run([&](const Execution& how) { return read_rows(path, reading, how); });
   });

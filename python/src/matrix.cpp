@@ -109,6 +109,7 @@ Rows rows_of(const Log& log, int threads) {
   const MatrixView matrix = log.matrix.view();
   Rows rows{log.user_ids, log.item_ids, Array<std::int32_t>(matrix.entries()),
             converted<std::int32_t>(matrix.columns, threads), converted<double>(matrix.ratings, threads)};
+  rows.lacks_ratings = log.lacks_ratings && matrix.ratings.empty();
   parallel_segments(matrix.offsets.data(), matrix.users, threads, [&](std::int64_t user, int /*worker*/) {
     std::fill(rows.users.begin() + matrix.offsets[user], rows.users.begin() + matrix.offsets[user + 1], user);
   });

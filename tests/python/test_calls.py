@@ -158,7 +158,7 @@ def test_the_bar_is_drawn_and_erased(frame, capsys, monkeypatch):
     assert capsys.readouterr().err == ""
     itemsim.similarity(frame, progress=True, threads=1)
     *bars, blank, end = capsys.readouterr().err.split("\r")
-    assert any(bar.startswith("read [") for bar in bars)
+    assert any(bar.startswith("read: ") and "%|" in bar for bar in bars)
     assert (blank.strip(), end) == ("", "")
 
 

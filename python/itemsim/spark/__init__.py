@@ -23,11 +23,11 @@ from pyspark.sql import functions as sql
 from itemsim import _core, _errors
 from itemsim._call import Call
 from itemsim._errors import OptionError
-from itemsim._ids import columns_of
+from itemsim._id_lists import columns_of
 from itemsim._options import SparkOptions
-from itemsim._tables import find_columns
 from itemsim.spark import _tasks
 from itemsim.spark._plan import Catalog, Planner
+from itemsim.spark._survey import survey
 
 __all__ = ["similarity"]
 
@@ -51,7 +51,7 @@ def similarity(
             raise OptionError(f"`{name}` must be a whole number of 1 or more, not {value!r}")
     context = frame.sparkSession.sparkContext
     slots = max(context.defaultParallelism // int(context.getConf().get("spark.task.cpus") or 1), 1)
-    sent = {name: call.options[name] for name in call.options.keys() - {"columns", "only_items", "allow_neighbors"}}
+    said = context.accumulator(set[str](), _tasks.Union())
 
     with _typed_errors(), ExitStack() as cleanup:
 
@@ -59,11 +59,11 @@ def similarity(
             cleanup.callback(stage.unpersist)
             return stage.persist(StorageLevel.DISK_ONLY)
 
-        rows = _known_columns(frame, call)
-        id_type = rows.schema["item"].dataType.simpleString()
         block_rows = min(max(memory // _BYTES_A_BLOCK_ROW, _BLOCK_ROWS // 100), _BLOCK_ROWS)
-        by_user = rows.repartition(max(-(-rows.count() // block_rows), slots), "user")
-        blocks = keep(by_user.mapInArrow(partial(_tasks.make_block, sent), _tasks.BLOCK_SCHEMA.format(id_type)))
+        rows, reading = survey(frame, block_rows, slots, call)
+        id_type = rows.schema["item"].dataType.simpleString()
+        make_block = partial(_tasks.with_warnings, said, partial(_tasks.make_block, reading))
+        blocks = keep(rows.mapInArrow(make_block, _tasks.BLOCK_SCHEMA.format(id_type)))
         catalog = Catalog(_item_counts(blocks), call)
         wanted, allowed = (_flags(catalog, call, option) for option in ("only_items", "allow_neighbors"))
 
@@ -78,31 +78,23 @@ def similarity(
         planner = Planner(catalog, None if call.is_valued else wanted, setting, call, memory)
         owners = planner.assign(shards) if shards else planner.fit(slots, measure)
         pieces = route(owners, True).repartitionById(int(owners.max(initial=0)) + 1, "shard").select("shard", "piece")
-        facts = _tasks.Facts(sent, catalog.typed_ids, owners, wanted, allowed, catalog.totals, catalog.counts)
+        facts = _tasks.Facts(
+            reading.options, catalog.typed_ids, owners, wanted, allowed, catalog.totals, catalog.counts
+        )
         if call.is_valued:
             pieces = keep(pieces)
             facts = _with_norms(facts, pieces)
         schema = f"item {id_type}, neighbor {id_type}, score float"
-        result = pieces.mapInArrow(partial(_tasks.compute, context.broadcast(facts)), schema).persist()
+        compute = partial(_tasks.with_warnings, said, partial(_tasks.compute, context.broadcast(facts)))
+        result = pieces.mapInArrow(compute, schema).persist()
         try:
             result.count()
+            for text in sorted(said.value):
+                call.observer.warning(text)
         except BaseException:
             result.unpersist()
             raise
         return result
-
-
-def _known_columns(frame: DataFrame, call: Call) -> DataFrame:
-    """The rows that have a user and an item, with each column under its role's name."""
-    positions = find_columns(frame.columns, call.options, call.options.get("repeats") == "last")
-    numbered = frame.toDF(*(f"c{at}" for at in range(len(frame.columns))))
-    roles = zip(("user", "item", "rating", "time"), positions, strict=True)
-    rows = numbered.select([sql.col(f"c{at}").alias(role) for role, at in roles if at is not None])
-    for role in ("user", "item"):
-        kind, ids = rows.schema[role].dataType.typeName(), sql.col(role)
-        present = ~sql.isnan(ids) if kind in ("float", "double") else sql.lit(True)
-        rows = rows.where(ids.isNotNull() & (sql.length(ids) > 0 if kind in ("string", "binary") else present))
-    return rows
 
 
 def _sums(*names: str) -> list[Column]:

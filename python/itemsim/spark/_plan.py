@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from itemsim import _core
 from itemsim._call import Call
-from itemsim._errors import OutOfMemoryError
-from itemsim._tables import Table, table_rows
+from itemsim._errors import InputError, OutOfMemoryError
+from itemsim._tables import read_alone
 
 # What a task holds at its peak.
 _BYTES_A_BINARY_ENTRY = 28
@@ -28,9 +28,9 @@ class Catalog:
     def __init__(self, sums: pa.Table, call: Call) -> None:
         """`sums` has a row for each item, and one without an item for the whole log."""
         items = sums.filter(sums["item"].is_valid())
-        rows = table_rows(
-            Table(["user", "item"], [np.zeros(len(items), int), items["item"]].__getitem__), {}, False, call
-        )
+        if len(items) == 0:
+            raise InputError("the ratings are counts, and no pair's sum is above 0; `columns` can leave them out")
+        rows = read_alone(items["item"], "item", {}, call)
         self.ids = rows.native.item_ids
         self.typed_ids = rows.item_type.restore(self.ids)
         self.counts = np.empty(len(items), np.int64)

@@ -1,28 +1,42 @@
 """What runs on the executors. Histories travel as Arrow tables with a row for each user."""
 
 import pickle
-from collections.abc import Iterable, Iterator
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
-from pyspark import Broadcast, TaskContext
+from pyspark import Accumulator, AccumulatorParam, Broadcast, TaskContext
 
-from itemsim import _core
+from itemsim import _core, _errors
 from itemsim._call import Call
 from itemsim._errors import InputError
 from itemsim._lists import entry_batch, row_numbers, row_pieces
-from itemsim._logs import load_log
+from itemsim._logs import ratings_of
 from itemsim._options import SimilarityOptions
+from itemsim._tables import Table, TypedRows, find_columns, read_alone, read_options, table_rows
 
 Batches = Iterable[pa.RecordBatch]
 
 # A row for each of a block's items, and one without an item that has its totals and the block itself.
 BLOCK_SCHEMA = "item {}, users long, products long, longest long, negative boolean, block binary"
 PIECE_SCHEMA = "shard int, users long, entries long, piece binary"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What was decided about the whole frame, so that no block decides by itself."""
+
+    options: dict[str, Any]
+    ratings_are_counts: bool
+    fingerprints: list[list[int]]  # each block's number of rows, and the sum of their hashes
+    telling_times: pa.Array | None
 
 
 @dataclass(frozen=True)
@@ -57,15 +71,58 @@ def _start(options: dict[str, Any]) -> tuple[Call, _core.Setting]:
     return call, _core.Setting(call.options)
 
 
-def make_block(options: dict[str, Any], batches: Batches) -> Iterator[pa.RecordBatch]:
-    """Groups the rows of whole users, as one machine would, and counts their items."""
-    batches = list(batches)
+class Union(AccumulatorParam[set[str]]):
+    """Gathers warnings. A task that runs twice adds nothing new."""
+
+    def zero(self, value: set[str]) -> set[str]:
+        return set()
+
+    def addInPlace(self, value1: set[str], value2: set[str]) -> set[str]:
+        return value1 | value2
+
+
+def with_warnings(
+    said: Accumulator[set[str]], task: Callable[[Batches], Batches], batches: Batches
+) -> Iterator[pa.RecordBatch]:
+    """Sends a task's warnings to the driver."""
+    with warnings.catch_warnings(record=True, action="always", category=_errors.Warning) as caught:
+        yield from task(batches)
+    said.add({str(warning.message) for warning in caught if warning.category is _errors.Warning})
+
+
+def _read_block(reading: Reading, batches: Batches, call: Call) -> TypedRows | None:
+    """Spark reads the frame again whenever it loses a block, so each reading is compared with the first."""
+    batches, context = list(batches), TaskContext.get()
+    assert context is not None
+    found = [sum(map(len, batches)), sum(pc.sum(batch["hash"]).as_py() or 0 for batch in batches)]
+    if found != reading.fingerprints[context.partitionId()]:
+        raise InputError("the frame gave other rows when Spark read it again; write it to files or checkpoint it first")
     if not batches:
-        return
+        return None
+    rows, options = pa.Table.from_batches(batches), reading.options | {"keep_ratings": call.is_valued}
+    columns = {name: rows[name] for name in rows.column_names}
+    if reading.telling_times is not None:
+        times = pa.chunked_array([*rows["time"].chunks, reading.telling_times.cast(rows["time"].type)])
+        columns["time"] = read_alone(times, "time", options, call).native.times[: len(rows)]
+        options = {name: options[name] for name in options.keys() - {"date_order"}} | {"time_unit": "s"}
+    table = Table(list(columns), list(columns.values()).__getitem__)
+    roles = find_columns(table.labels, {}, need_time=True)._replace(ratings_are_counts=reading.ratings_are_counts)
+    block = table_rows(table, roles, options, call)
+    # That no pair is left is no fault in one block.
+    with suppress(InputError):
+        block.native.drop_uncounted_pairs(call.native)
+    return block if len(block.native.users) else None
+
+
+def make_block(reading: Reading, batches: Batches) -> Iterator[pa.RecordBatch]:
+    """Groups the rows of whole users, as one machine would, and counts their items."""
+    options = reading.options
     call, setting = _start(options)
-    log = load_log(pa.Table.from_batches(batches), call, call.is_valued)
-    del batches
-    native = log._native
+    rows = _read_block(reading, batches, call)
+    if rows is None:
+        return
+    native = rows.native.group(read_options(options), call.native)
+    item_ids = rows.item_type.restore(native.item_ids)
     lengths = np.diff(native.offsets)
     histories = {
         "items": pa.LargeListArray.from_arrays(native.offsets, native.columns),
@@ -73,7 +130,7 @@ def make_block(options: dict[str, Any], batches: Batches) -> Iterator[pa.RecordB
     }
     ratings = None
     if call.is_valued:
-        ratings = native.ratings if len(native.ratings) else np.ones(len(native.columns))
+        ratings = ratings_of(native)
         histories["ratings"] = pa.LargeListArray.from_arrays(native.offsets, ratings)
     if "max_item_users" in options:
         histories["hash"] = native.user_ids.hashes()
@@ -84,9 +141,9 @@ def make_block(options: dict[str, Any], batches: Batches) -> Iterator[pa.RecordB
     (users, _, longest, negative, _), counts, _, _ = _core.statistics(matrix, setting, None, call.native)
     products = np.bincount(native.columns, np.repeat(lengths * kept, lengths)).astype(np.int64)
     whole = {"longest": pa.array([longest]), "negative": pa.array([negative]), "block": pa.array([block])}
-    yield pa.record_batch({"item": pa.nulls(1, log.item_ids.type), "users": [users], "products": [0], **whole})
+    yield pa.record_batch({"item": pa.nulls(1, item_ids.type), "users": [users], "products": [0], **whole})
     empty = {name: pa.nulls(len(counts), column.type) for name, column in whole.items()}
-    yield pa.record_batch({"item": log.item_ids, "users": counts, "products": products, **empty})
+    yield pa.record_batch({"item": item_ids, "users": counts, "products": products, **empty})
 
 
 def route(
@@ -97,8 +154,6 @@ def route(
     for cell in (cell for batch in batches for cell in batch["block"]):
         ids, histories = pickle.loads(cell.as_buffer())
         numbers = ids.positions_in(all_ids)
-        if numbers.min() < 0:
-            raise InputError("the frame gave other rows when Spark read it again; checkpoint it first")
         offsets, columns = histories["items"].offsets.to_numpy(), numbers[histories["items"].values.to_numpy()]
         histories = histories.set_column(0, "items", pa.LargeListArray.from_arrays(offsets, columns))
         lengths = np.diff(offsets)
