@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cusparse/spgemm.cuh"
-#include "runtime/engine.cuh"
+#include "runtime/device_product.cuh"
 
 namespace itemsim::gpu {
 namespace {
@@ -57,7 +57,7 @@ struct Sums {
 void select_lists(DeviceBackend& backend, ProductRows<DeviceBackend> rows, Sums sums, const std::int32_t* items,
                   ListOutput output) {
   const Segments<DeviceBackend> segments = sums.matrix.rows;
-  const auto keys = backend.make<Key>(segments.entries);
+  auto keys = backend.make<Key>(segments.entries);
   thrust::tabulate(thrust::cuda::par_nosync.on(backend.workspace().stream()), keys.data(),
                    keys.data() + segments.entries, [=] ITEMSIM_SHARED(std::int64_t at) -> Key {
                      const std::int32_t row = first_at_least(segments.offsets + 1, 0, segments.count, at + 1);
@@ -71,17 +71,7 @@ void select_lists(DeviceBackend& backend, ProductRows<DeviceBackend> rows, Sums 
                      const Key key = make_key(scorer.score(sum, rows.factors[other].other), other);
                      return key >= rows.formula.least ? key : 0;
                    });
-  const auto sorted = backend.make<Key>(segments.entries);
-  backend.sort_segments(keys.data(), sorted.data(), segments.entries, segments.count, segments.offsets,
-                        segments.offsets + 1);
-  backend.each_entry(segments, [=, best = sorted.data()] __device__(std::int64_t row, std::int64_t at) {
-    const std::int32_t item = items[row];
-    const std::int64_t rank = at - segments.offsets[row];
-    const std::int64_t room = lesser(output.offsets[item + 1] - output.offsets[item], segments.length(row));
-    if (rank >= room || best[at] == 0) return;
-    output.list_of(item)[rank] = entry_of(best[at]);
-    if (rank + 1 == room || best[at + 1] == 0) output.lengths[item] = static_cast<std::int32_t>(rank + 1);
-  });
+  write_lists(backend, segments, backend.sorted_segments(std::move(keys), segments).data(), items, output);
 }
 
 // Part of a long row.
@@ -134,7 +124,7 @@ class CusparseEngine : public DeviceEngine {
  public:
   CusparseEngine(DeviceBackend& backend, Histories<DeviceBackend> matrix, const SimilarityParams& params)
       : backend_(backend),
-        model_(prepare_product(backend, matrix, params)),
+        product_(prepare_product(backend, matrix, params)),
         histories_(model_.kept.histories.csr),
         values_(history_values(backend, histories_, model_.values.valuer)),
         weighted_(backend, with_values(histories_, values_)) {
@@ -184,6 +174,7 @@ class CusparseEngine : public DeviceEngine {
     }
     flush(false);
     flush(true);
+    redo_coarse_rows(backend_, product_, output, stage);
   }
 
  private:
@@ -233,7 +224,8 @@ class CusparseEngine : public DeviceEngine {
   }
 
   DeviceBackend& backend_;
-  Model model_;
+  DeviceProduct product_;
+  const Model& model_ = product_.model;
   Matrix histories_;
   DeviceVector<double> values_;
   Spgemm weighted_;

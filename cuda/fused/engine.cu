@@ -2,6 +2,7 @@
 
 #include "fused/kernel.cuh"
 #include "fused/layout.cuh"
+#include "runtime/device_product.cuh"
 
 namespace itemsim::gpu {
 namespace {
@@ -46,7 +47,7 @@ class FusedEngine : public DeviceEngine {
  public:
   FusedEngine(DeviceBackend& backend, Histories<DeviceBackend> matrix, const SimilarityParams& params)
       : backend_(backend),
-        model_(prepare_product(backend, matrix, params)),
+        product_(prepare_product(backend, matrix, params)),
         shares_sums_(!model_.is_valued() && !params.only_items && matrix.csr.columns < kManyItems),
         order_(order_columns(backend, model_, false)),
         layout_(lay_out(backend, model_, order_, shares_sums_)),
@@ -63,6 +64,7 @@ class FusedEngine : public DeviceEngine {
     else
       run<std::int32_t, false>(layout_.columns.data(), output);
     if (needs_room()) sort_lists(backend_, output);
+    redo_coarse_rows(backend_, product_, output, stage);
     stage.advance(share);
   }
 
@@ -113,7 +115,8 @@ class FusedEngine : public DeviceEngine {
   }
 
   DeviceBackend& backend_;
-  Model model_;
+  DeviceProduct product_;
+  const Model& model_ = product_.model;
   bool shares_sums_;  // whether a sum serves two rows, and enough of them are among popular items
   ColumnOrder<DeviceBackend> order_;
   FusedLayout layout_;

@@ -58,6 +58,13 @@ void DeviceBackend::sort_segments(const std::uint64_t* keys, std::uint64_t* sort
   });
 }
 
+DeviceVector<std::uint64_t> DeviceBackend::sorted_segments(Vector<std::uint64_t> keys,
+                                                           Segments<DeviceBackend> segments) {
+  auto sorted = make<std::uint64_t>(segments.entries);
+  sort_segments(keys.data(), sorted.data(), segments.entries, segments.count, segments.offsets, segments.offsets + 1);
+  return sorted;
+}
+
 DeviceVector<std::int32_t> DeviceBackend::order_by(Vector<std::uint64_t> keys, int bits) {
   const auto count = static_cast<std::int64_t>(keys.size());
   auto order = make<std::int32_t>(count);

@@ -161,6 +161,7 @@ class DeviceBackend {
   }
 
   Vector<std::int32_t> order_by(Vector<std::uint64_t> keys, int bits);
+  Vector<std::uint64_t> sorted_segments(Vector<std::uint64_t> keys, Segments<DeviceBackend> segments);
   OwnedCsr<DeviceBackend> transpose(Csr<DeviceBackend> csr);
 
   // Turns values into running sums.

@@ -23,6 +23,14 @@ struct ListOutput {
   [[nodiscard]] ITEMSIM_SHARED Entry* list_of(std::int64_t item) const { return entries + begin_of(item); }
 };
 
+// Gives items[r] the best keys of row r, which are sorted with the best first and may end in zeros.
+void write_lists(DeviceBackend& backend, Segments<DeviceBackend> rows, const Key* sorted, const std::int32_t* items,
+                 const ListOutput& output);
+
+// The end of the rows from `first` whose sizes add up to at most `budget`, or of that one row.
+std::int32_t end_of_batch(DeviceBackend& backend, const std::int64_t* sizes_before, std::int32_t first,
+                          std::int32_t rows, std::int64_t budget);
+
 class DeviceEngine {
  public:
   virtual ~DeviceEngine() = default;
@@ -43,9 +51,5 @@ std::unique_ptr<DeviceEngine> make_cusparse_engine(DeviceBackend& backend, Histo
                                                    const SimilarityParams& params);
 std::unique_ptr<DeviceEngine> make_swing_engine(DeviceBackend& backend, Histories<DeviceBackend> matrix,
                                                 const SimilarityParams& params, const Execution& execution);
-
-// make_product_model, compiled once for both engines, with no products in the rows that are not wanted.
-ProductModel<DeviceBackend> prepare_product(DeviceBackend& backend, Histories<DeviceBackend> matrix,
-                                            const SimilarityParams& params);
 
 }  // namespace itemsim::gpu

@@ -33,7 +33,7 @@ constexpr double kLargestCorner = 18432;
 
 SelectionPlan selection_for(std::int64_t wanted, std::int32_t items, int threads) {
   const auto k = static_cast<std::uint32_t>(std::clamp<std::int64_t>(items - 1, 1, wanted));
-  if (k > kLargestSharedK) return {k, k, 2 * k, false};
+  if (!selects_in_shared(wanted, items)) return {k, k, 2 * k, false};
   const std::uint32_t most = k + k / 4 + 3;
   return {k, most, std::max<std::uint32_t>({2 * most, 512, 2U * threads}), true};
 }
@@ -55,6 +55,10 @@ BlockPlan plan_class(const DeviceLimits& device, const RowClass& row_class, Sele
 }
 
 }  // namespace
+
+bool selects_in_shared(std::int64_t k, std::int32_t items) {
+  return std::min<std::int64_t>(k, items - 1) <= kLargestSharedK;
+}
 
 std::vector<BlockPlan> plan_fused(const DeviceLimits& device, std::int64_t k, std::int32_t items) {
   std::vector<BlockPlan> plans;

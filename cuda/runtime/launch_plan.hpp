@@ -57,6 +57,9 @@ std::int32_t plan_corner(std::int32_t items, std::int64_t entries, std::int64_t 
 // For computing those sums; it selects nothing.
 BlockPlan plan_triangle(const DeviceLimits& device, std::int32_t items);
 
+// SelectionPlan::in_shared, which is the same in every plan for these.
+bool selects_in_shared(std::int64_t k, std::int32_t items);
+
 // For selecting alone, among that many rows; it has no words.
 BlockPlan plan_selection(const DeviceLimits& device, std::int64_t k, std::int32_t items, std::int64_t rows);
 

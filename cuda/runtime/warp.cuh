@@ -5,13 +5,12 @@
 
 #include <cstdint>
 
+#include "base/atomics.hpp"
+
 namespace itemsim::gpu {
 
 inline constexpr int kWarp = 32;
 inline constexpr unsigned kAllLanes = 0xffffffff;
-
-// CUDA's 64-bit atomics take this type, not std::uint64_t.
-using Atomic64 = unsigned long long;  // NOLINT(google-runtime-int)
 
 __device__ inline int lane_index() { return static_cast<int>(threadIdx.x) % kWarp; }
 __device__ inline int warp_index() { return static_cast<int>(threadIdx.x) / kWarp; }

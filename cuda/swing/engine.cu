@@ -11,23 +11,6 @@ constexpr std::int64_t kMostProductsABatch = 100'000'000;
 // A launch is cut to about this, so that progress shows and an interruption is heard.
 constexpr double kLaunchNanoseconds = 2e8;
 
-// Where a batch starts among the queued rows, and what it holds.
-struct BatchStart {
-  std::int32_t row;
-  std::int64_t nanoseconds;  // of the rows before
-};
-
-// Cuts the rows into batches of at most `budget`, or of one row.
-BatchStart next_start(DeviceBackend& backend, const std::int64_t* sizes_before, const std::int64_t* time_before,
-                      std::int32_t first, std::int32_t rows, std::int64_t budget) {
-  const auto found = tabulate<BatchStart>(backend, 1, [=] ITEMSIM_SHARED(std::int64_t /*only*/) {
-    const std::int32_t last =
-        greater(first + 1, first_at_least(sizes_before + 1, first, rows, sizes_before[first] + budget + 1));
-    return BatchStart{last, time_before[last]};
-  });
-  return backend.read(found.data());
-}
-
 std::int64_t most_members(DeviceBackend& backend, Segments<DeviceBackend> members, const std::int32_t* items,
                           std::int32_t count) {
   return static_cast<std::int64_t>(
@@ -49,8 +32,9 @@ void add_pairs(DeviceBackend& backend, const BatchView& batch, PairPlan plan, fl
   }
 }
 
-void compute_rows(DeviceBackend& backend, const SwingModel<DeviceBackend>& model, std::int64_t k,
-                  const ListOutput& output, Stage& stage, double share) {
+// Computes the rows that have products. A list stays as unsorted keys unless selects_in_shared.
+void compute_rows(DeviceBackend& backend, SwingModel<DeviceBackend>& model, std::int64_t k, const ListOutput& output,
+                  Stage& stage, double share) {
   const SwingRows<DeviceBackend> rows = model.rows();
   const SwingCosts<DeviceBackend> costs(model, k);
   const std::uint64_t* products = rows.products + output.first;
@@ -67,25 +51,42 @@ void compute_rows(DeviceBackend& backend, const SwingModel<DeviceBackend>& model
   });
   const auto total_time = static_cast<double>(backend.read(times.data() + count));
 
-  bool is_sorted = true;
   const std::int64_t budget =
       lesser<std::int64_t>(backend.workspace().available() * 3 / 4 / kSwingBytesAProduct, kMostProductsABatch);
-  for (BatchStart start{}; start.row < count;) {
-    const BatchStart next = next_start(backend, sizes.data(), times.data(), start.row, count, budget);
-    const PairPlan pairs = plan_swing_pairs(
-        backend.limits(), most_members(backend, rows.members.rows, items + start.row, next.row - start.row));
-    const SwingBatch batch = group_entries(backend, rows, items + start.row, next.row - start.row, pairs.tile);
-    const auto nanoseconds = static_cast<double>(next.nanoseconds - start.nanoseconds);
+  for (std::int32_t first = 0, last = 0; first < count; first = last) {
+    last = end_of_batch(backend, sizes.data(), first, count, budget);
+    const PairPlan pairs =
+        plan_swing_pairs(backend.limits(), most_members(backend, rows.members.rows, items + first, last - first));
+    const auto nanoseconds =
+        static_cast<double>(backend.read(times.data() + last) - backend.read(times.data() + first));
+    const SwingBatch batch = group_entries(backend, rows, items + first, last - first, pairs.tile);
     add_pairs(backend, batch.view, pairs, static_cast<float>(rows.formula.alpha), nanoseconds, stage,
               share * nanoseconds / total_time);
-    const BlockPlan plan = plan_selection(backend.limits(), k, rows.histories.columns, next.row - start.row);
-    const SelectingGrid selecting(backend, plan, next.row - start.row);
-    is_sorted = plan.selection.in_shared;
+
+    const BlockPlan plan = plan_selection(backend.limits(), k, rows.histories.columns, last - first);
+    const SelectingGrid selecting(backend, plan, last - first);
     launch(backend.workspace(), swing_select_kernel, selecting.grid, rows, batch.view,
            Selection{plan.selection, selecting.keys.data(), output});
-    start = next;
   }
-  if (!is_sorted) sort_lists(backend, output);
+}
+
+// Leaves products only in the rows that have got a finer unit, and returns whether there are any.
+bool refine_rows(DeviceBackend& backend, SwingModel<DeviceBackend>& model, const ListOutput& output, bool is_sorted) {
+  const SwingRows<DeviceBackend> rows = model.rows();
+  std::uint64_t* products = model.products.data();
+  const auto worst =
+      static_cast<Rounding>(backend.max(output.last - output.first, [=] ITEMSIM_SHARED(std::int64_t row) {
+        const auto item = static_cast<std::int32_t>(output.first + row);
+        const Entry* list = output.list_of(item);
+        float best = is_sorted && output.lengths[item] > 0 ? list[0].score : 0;
+        for (std::int32_t at = 0; !is_sorted && at < output.lengths[item]; ++at)
+          best = greater(best, score_of(bits_as<Key>(list[at])));
+        const Rounding rounding = products[item] == 0 ? Rounding::enough : rows.refine(item, best);
+        if (rounding == Rounding::enough) products[item] = 0;
+        return static_cast<int>(rounding);
+      }));
+  if (worst == Rounding::too_coarse) refuse_coarse_swing();
+  return worst == Rounding::refined;
 }
 
 class SwingEngine : public DeviceEngine {
@@ -105,7 +106,11 @@ class SwingEngine : public DeviceEngine {
   }
   [[nodiscard]] bool needs_room() const override { return true; }
   void compute(const ListOutput& output, Stage& stage, double share) override {
-    compute_rows(backend_, model_, k_, output, stage, share);
+    const bool is_sorted = selects_in_shared(k_, model_.kept.histories.csr.columns);
+    do {
+      compute_rows(backend_, model_, k_, output, stage, std::exchange(share, 0));
+    } while (refine_rows(backend_, model_, output, is_sorted));
+    if (!is_sorted) sort_lists(backend_, output);
   }
 
  private:

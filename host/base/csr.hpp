@@ -4,11 +4,13 @@
 // Preparation is written once, over what both backends offer. Each f must be ITEMSIM_SHARED.
 //
 //   make<T>(n), upload(span), read(pointer)    an unset array, a copy of host data, one value for the host
+//   zeros<T>(n)                                an array whose bytes are 0
 //   each(n, f(i)), each_entry(segments, f(segment, at))
 //   sum(n, f), max(n, f)                       of unsigned 64-bit values, for the host
 //   sum_segments(segments, f), max_segments(segments, f)
 //   offsets_of(n, f(i))                        0, then the running sums of the lengths f(i)
 //   order_by(keys, bits)                       the positions of the keys, by rising key; stable
+//   sorted_segments(keys, segments)            each segment of 64-bit keys, the largest first
 //   transpose(csr)                             with rising indices in each row
 #pragma once
 

@@ -11,6 +11,14 @@ namespace itemsim {
 // The bits of a magnitude order as the magnitudes do, so an integer maximum finds the largest.
 ITEMSIM_SHARED inline std::uint64_t magnitude_bits(double value) { return bits_as<std::uint64_t>(fabs(value)); }
 
+// These order the other way, with 0 last, so that a maximum finds the least magnitude above 0.
+ITEMSIM_SHARED inline std::uint64_t smallness_bits(double value) { return 0 - magnitude_bits(value); }
+
+// The magnitude that a maximum of smallness_bits stands for; infinite if all were 0.
+ITEMSIM_SHARED inline double least_magnitude(std::uint64_t smallness) {
+  return smallness == 0 ? INFINITY : bits_as<double>(0 - smallness);
+}
+
 // The exponent of the largest scale at which `terms` terms up to `largest` cannot overflow a sum.
 ITEMSIM_SHARED inline int safe_exponent(double largest, double terms) {
   return lesser(62 - exponent_above(terms) - exponent_above(largest), 1000);

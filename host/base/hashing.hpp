@@ -7,6 +7,9 @@
 
 namespace itemsim {
 
+// 2^32 over the golden ratio. The top bits of a product with it spread neighbouring numbers over a table.
+inline constexpr std::uint32_t kSpreadingFactor = 0x9e3779b1U;
+
 // An id's hash is 64-bit FNV-1a.
 inline constexpr std::uint64_t kEmptyIdHash = 0xcbf29ce484222325;
 

@@ -1,5 +1,7 @@
 #include "base/host_backend.hpp"
 
+#include <hwy/contrib/sort/vqsort.h>
+
 #include "base/group_by.hpp"
 
 namespace itemsim::cpu {
@@ -21,6 +23,14 @@ Array<std::int32_t> HostBackend::order_by(const Array<std::uint64_t>& keys, int 
     order.swap(next);
   }
   return order;
+}
+
+Array<std::uint64_t> HostBackend::sorted_segments(Array<std::uint64_t> keys, Segments<HostBackend> segments) const {
+  const std::vector<hwy::Sorter> sorters(threads_);
+  parallel_segments(segments.offsets, segments.count, threads_, [&](std::int64_t segment, int worker) {
+    sorters[worker](keys.data() + segments.offsets[segment], segments.length(segment), hwy::SortDescending());
+  });
+  return keys;
 }
 
 OwnedCsr<HostBackend> HostBackend::transpose(Csr<HostBackend> csr) const {

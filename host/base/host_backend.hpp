@@ -29,6 +29,10 @@ class HostBackend {
     return Array<T>(count);
   }
   template <class T>
+  static Array<T> zeros(std::int64_t count) {
+    return Array<T>(count, T{});
+  }
+  template <class T>
   static Array<T> upload(std::span<const T> values) {
     return {values.begin(), values.end()};
   }
@@ -76,6 +80,7 @@ class HostBackend {
   }
 
   [[nodiscard]] Array<std::int32_t> order_by(const Array<std::uint64_t>& keys, int bits) const;
+  [[nodiscard]] Array<std::uint64_t> sorted_segments(Array<std::uint64_t> keys, Segments<HostBackend> segments) const;
   [[nodiscard]] OwnedCsr<HostBackend> transpose(Csr<HostBackend> csr) const;
 
  private:

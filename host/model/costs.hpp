@@ -30,12 +30,17 @@ ITEMSIM_SHARED inline Work product_work(double products, double users, double en
           products * (valued ? 0.005 : 0.0006) + scattered * (items > 1e5 ? 0.015 : 0.003) + users + entries};
 }
 
+// For two users who share an item beside the row's own: their term, however many items it goes to.
+inline constexpr double kMeetingNanoseconds = 0.4;
+
 // `overlap` is the chance that two entries of the log have the same item.
 ITEMSIM_SHARED inline Work swing_work(double products, double members, double k, double overlap) {
   const double all_pairs = products * members / 2;
   const double terms = lesser(products * products * overlap / 2, all_pairs);
+  const double meetings = lesser(members * members / 2, terms);
   return {terms, lesser(lesser(k, products / 2), 1 + 4 * terms),
-          4 * products + lesser(0.8 * terms, 0.02 * all_pairs + 0.02 * terms), 0.1 * products + 0.004 * terms};
+          4 * products + kMeetingNanoseconds * meetings + lesser(0.8 * terms, 0.02 * all_pairs + 0.02 * terms),
+          0.1 * products + 0.004 * terms};
 }
 
 template <class Backend>

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/memory.hpp"
+#include "base/stage.hpp"
 #include "itemsim/lists.hpp"
 
 namespace itemsim {
@@ -12,11 +13,17 @@ void require_room_for_lists(std::int64_t entries) {
                  "lower -k, or compute the items in parts with --shard");
 }
 
-void warn_of_long_swing(double seconds, const Execution& execution) {
-  if (seconds < 3600 || execution.observer == nullptr) return;
-  execution.observer->warning(fmt::format(
-      "Swing will take about {:.1f} hours on this log; --max-item-users bounds the work by sampling each item's users",
-      seconds / 3600));
+bool warn_of_long_swing(double seconds, const Execution& execution) {
+  constexpr double kMinute = 60;
+  constexpr double kHour = 60 * kMinute;
+  // Estimates are good to a factor of three, and no run of an hour should go without a warning.
+  if (seconds < kHour / 3) return false;
+  warn(execution,
+       fmt::format(
+           "Swing will take about {} on this log; --max-item-users bounds the work by sampling each item's users",
+           seconds < kHour ? fmt::format("{:.0f} minutes", seconds / kMinute)
+                           : fmt::format("{:.1f} hours", seconds / kHour)));
+  return true;
 }
 
 }  // namespace itemsim

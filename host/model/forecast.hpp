@@ -10,7 +10,7 @@ namespace itemsim {
 // Throws MemoryError unless lists of that total length fit.
 void require_room_for_lists(std::int64_t entries);
 
-// Warns if Swing will take an hour or more.
-void warn_of_long_swing(double seconds, const Execution& execution);
+// Warns if Swing will take long, and returns whether it did.
+bool warn_of_long_swing(double seconds, const Execution& execution);
 
 }  // namespace itemsim

@@ -9,10 +9,12 @@
 namespace itemsim {
 
 // What an item brings to a score as the list's owner, and as a neighbour.
-struct Factors {
-  float own;
-  float other;
+template <class Real>
+struct FactorsOf {
+  Real own;
+  Real other;
 };
+using Factors = FactorsOf<float>;
 
 // SimilarityParams with the defaults filled in, in a form that a kernel can take.
 struct Formula {
@@ -59,10 +61,11 @@ struct Formula {
   }
 
   // `norm` is the item's sum of squared values, which for binary values counts its users.
-  [[nodiscard]] ITEMSIM_SHARED Factors factors(double norm) const {
+  template <class Real = float>
+  [[nodiscard]] ITEMSIM_SHARED FactorsOf<Real> factors(double norm) const {
     const auto powers = [norm](double own, double other) {
-      if (norm == 0) return Factors{1, 1};
-      return Factors{static_cast<float>(portable_pow(norm, own)), static_cast<float>(portable_pow(norm, other))};
+      if (norm == 0) return FactorsOf<Real>{1, 1};
+      return FactorsOf<Real>{static_cast<Real>(portable_pow(norm, own)), static_cast<Real>(portable_pow(norm, other))};
     };
     switch (measure) {
       case Measure::itemcf:
@@ -79,39 +82,32 @@ struct Formula {
     }
   }
 
-  [[nodiscard]] ITEMSIM_SHARED Scorer scorer(float own, std::int64_t users) const {
-    Scorer scorer;
-    scorer.base = static_cast<float>(shrink);
-    scorer.slope = own;
+  template <class Real>
+  [[nodiscard]] ITEMSIM_SHARED Ratio<Real> ratio(Real own, std::int64_t users) const {
     switch (measure) {
       case Measure::jaccard:
       case Measure::tversky:
-        scorer.shared = 1;
-        scorer.own = own;
-        scorer.alpha = static_cast<float>(alpha);
-        scorer.slope = static_cast<float>(beta);
-        break;
+        return {static_cast<Real>(shrink), static_cast<Real>(beta), 1, static_cast<Real>(alpha), own};
       case Measure::dice:
-        scorer.base = static_cast<float>((own + shrink) / 2);
-        scorer.slope = 0.5F;
-        break;
+        return {static_cast<Real>((own + shrink) / 2), 0.5};
       case Measure::lift:
-        scorer.base = static_cast<float>(shrink / static_cast<double>(users));
-        scorer.slope = static_cast<float>(own / static_cast<double>(users));
-        break;
+        return {static_cast<Real>(shrink / static_cast<double>(users)),
+                static_cast<Real>(own / static_cast<double>(users))};
       case Measure::llr:
-        scorer.own = own;
-        scorer.llr_users = static_cast<double>(users);
-        break;
+        return {.own = own};
       default:
-        break;
+        return {static_cast<Real>(shrink), own};
     }
-    return scorer;
+  }
+
+  [[nodiscard]] ITEMSIM_SHARED Scorer scorer(float own, std::int64_t users) const {
+    return {.form = ratio(own, users), .llr_users = measure == Measure::llr ? static_cast<double>(users) : 0};
   }
 
   // Swing's term for two users, given their weights, as a whole number.
   [[nodiscard]] ITEMSIM_SHARED static float swing_term(float first, float second, float alpha, std::int32_t overlap) {
-    const float term = first * second / (alpha + static_cast<float>(overlap));
+    // Only a pair whose shared items may not be neighbours can pass the limit.
+    const float term = lesser(first * second / (alpha + static_cast<float>(overlap)), 0x1.fffffep62F);
     return term < 0x1p23F ? (term + 0x1p23F) - 0x1p23F : term;  // rintf, which is a call on plain x86-64
   }
 };

@@ -18,11 +18,25 @@ struct Valuer {
   const double* item_terms;
   bool cancels;  // whether the terms of a sum can have both signs
 
-  // Where nothing cancels, float32 is precise enough, and the CPU reads half as much.
+  [[nodiscard]] ITEMSIM_SHARED double exact(std::int64_t user, std::int64_t item, double rating) const {
+    return formula.value(rating, user_terms != nullptr ? user_terms[user] : 0,
+                         item_terms != nullptr ? item_terms[item] : 0);
+  }
+  // As the histories hold it. Where nothing cancels, float32 is precise enough, and the CPU reads half as much.
   ITEMSIM_SHARED double operator()(std::int64_t user, std::int64_t item, double rating) const {
-    const double value = formula.value(rating, user_terms != nullptr ? user_terms[user] : 0,
-                                       item_terms != nullptr ? item_terms[item] : 0);
+    const double value = exact(user, item, rating);
     return cancels ? value : static_cast<float>(value);
+  }
+};
+
+// Each item's users in the whole log.
+template <class Backend>
+struct UserCounts {
+  Segments<Backend> items;
+  const std::int64_t* given;  // for a matrix that is part of a log
+
+  ITEMSIM_SHARED double operator()(std::int64_t item) const {
+    return static_cast<double>(given != nullptr ? given[item] : items.length(item));
   }
 };
 
@@ -30,6 +44,7 @@ template <class Backend>
 struct PairValues {
   Totals totals;
   Valuer valuer;
+  VectorOf<Backend, std::int64_t> given_counts;
   VectorOf<Backend, double> rating_sums;
   VectorOf<Backend, double> norms;
   VectorOf<Backend, double> user_terms;
@@ -95,12 +110,8 @@ PairValues<Backend> value_pairs(Backend& backend, KeptUsers<Backend>& kept, cons
   else
     result.totals = count_totals(backend, kept.histories.csr, items);
 
-  VectorOf<Backend, std::int64_t> given_counts;
-  if (given != nullptr) given_counts = backend.upload(std::span<const std::int64_t>(given->counts));
-  const std::int64_t* counts = data_or_null(given_counts);
-  const auto count_of = [=] ITEMSIM_SHARED(std::int64_t item) {
-    return static_cast<double>(counts != nullptr ? counts[item] : items.length(item));
-  };
+  if (given != nullptr) result.given_counts = backend.upload(std::span<const std::int64_t>(given->counts));
+  const UserCounts<Backend> count_of{items, data_or_null(result.given_counts)};
   if (formula.values == Values::binary) {
     result.norms = tabulate<double>(backend, items.count, count_of);
     return result;
@@ -129,7 +140,7 @@ PairValues<Backend> value_pairs(Backend& backend, KeptUsers<Backend>& kept, cons
   if (kept.by_item.values.empty()) kept.by_item.values = backend.template make<double>(items.entries);
   double* values = kept.by_item.values.data();
   backend.each_entry(items, [=] ITEMSIM_SHARED(std::int64_t item, std::int64_t at) {
-    values[at] = valuer(by_item.indices[at], item, by_item.value(at));
+    values[at] = valuer.exact(by_item.indices[at], item, by_item.value(at));
   });
   if (given != nullptr) {
     result.norms = backend.upload(std::span<const double>(given->norms));

@@ -12,6 +12,14 @@ namespace itemsim {
 // A term is rounded to at least this many bits, which keeps a sum within 4e-6 of its value.
 inline constexpr int kTermBits = 17;
 
+ITEMSIM_SHARED inline bool is_fine_term(double term, int exponent) {
+  return term * power_of_two(exponent) >= power_of_two(kTermBits);
+}
+
+// The most that rounding the terms may move a score, as a share of the list's best. Float32 takes the
+// rest of the promised 1e-5.
+inline constexpr double kRoundingAllowance = 4e-6;
+
 // The exponent that turns the users' weights into 32-bit terms, or -1 if they span too wide a range.
 inline int weight_exponent(const Formula& formula, const Totals& totals) {
   if (formula.values != Values::binary) return -1;
@@ -31,7 +39,7 @@ struct RowScale {
 // Sums with both signs get fewer bits, so that a term's error stays below one unit.
 ITEMSIM_SHARED inline int term_exponent(double largest, std::int64_t terms, bool cancels) {
   const int exponent =
-      lesser((cancels ? 40 : 50) - exponent_above(largest), safe_exponent(largest, static_cast<double>(terms)));
+      lesser((cancels ? 45 : 50) - exponent_above(largest), safe_exponent(largest, static_cast<double>(terms)));
   return greater(-120, lesser(exponent, 120));  // the unit must be a float
 }
 
@@ -87,6 +95,10 @@ struct ProductModel {
   VectorOf<Backend, std::uint64_t> products;       // the terms of each row, off the diagonal
   VectorOf<Backend, Factors> factors;
   VectorOf<Backend, float> masses;  // an item's total of whole weights, or of magnitudes of values
+
+  // Whether every term that is not 0 is positive and has at least kTermBits, so that every sum is as precise.
+  bool has_fine_terms = true;
+  VectorOf<Backend, std::uint64_t> largest_terms;  // of each valued row, as magnitude_bits
 
   [[nodiscard]] bool is_valued() const { return weight_exponent < 0; }
   [[nodiscard]] ProductRows<Backend> rows() const {
@@ -175,23 +187,34 @@ void scale_rows(Backend& backend, ProductModel<Backend>& model) {
   const auto peaks = find_peaks(backend, model.kept.histories, model.values.valuer);
   const UserPeaks* peaks_of = peaks.data();
   if (model.kept.by_item.values.empty()) model.kept.by_item.values = backend.template make<double>(items.entries);
+  const double least_value = least_magnitude(
+      backend.max(items.entries, [=] ITEMSIM_SHARED(std::int64_t at) { return smallness_bits(by_item.value(at)); }));
+  const double least_weight = least_magnitude(backend.max(
+      by_item.columns, [=] ITEMSIM_SHARED(std::int64_t user) { return smallness_bits(peaks_of[user].weight); }));
   double* lefts = model.kept.by_item.values.data();
   const auto largest_lefts = backend.max_segments(items, [=] ITEMSIM_SHARED(std::int64_t /*item*/, std::int64_t at) {
     lefts[at] = peaks_of[by_item.indices[at]].weight * by_item.value(at);
     return magnitude_bits(lefts[at]);
   });
-  const auto largest_terms = backend.max_segments(items, [=] ITEMSIM_SHARED(std::int64_t item, std::int64_t at) {
+  model.largest_terms = backend.max_segments(items, [=] ITEMSIM_SHARED(std::int64_t item, std::int64_t at) {
     const UserPeaks user = peaks_of[by_item.indices[at]];
     return magnitude_bits(lefts[at] * (user.largest_item == item ? user.second : user.largest));
   });
   const std::uint64_t* left_of = largest_lefts.data();
-  const std::uint64_t* term_of = largest_terms.data();
+  const std::uint64_t* term_of = model.largest_terms.data();
   const bool cancels = model.values.valuer.cancels;
   model.scales = tabulate<RowScale>(backend, items.count, [=] ITEMSIM_SHARED(std::int64_t item) {
     const int exponent = term_exponent(bits_as<double>(term_of[item]), items.length(item), cancels);
     const double gain = bits_as<double>(left_of[item]) * power_of_two(exponent) * 1.001;
     return RowScale{exponent, gain < FLT_MAX ? static_cast<float>(gain) : INFINITY};
   });
+  const RowScale* scales = model.scales.data();
+  model.has_fine_terms =
+      !cancels && first_fault(backend, items.count, [=] ITEMSIM_SHARED(std::int64_t item) {
+                    // The margin covers the rounding of the values to float32.
+                    return term_of[item] != 0 &&
+                           !is_fine_term(least_weight * least_value * least_value / 2, scales[item].exponent);
+                  }) < 0;
 }
 
 // Only these read the log's totals. Counting them makes a GPU wait for the host.
@@ -226,7 +249,7 @@ ProductModel<Backend> make_product_model(Backend& backend, Histories<Backend> ma
   } else {
     weigh_users(backend, model);
   }
-  model.values.norms = {};
+  if (!model.is_valued()) model.values.norms = {};
   model.values.rating_sums = {};
   return model;
 }

@@ -17,20 +17,32 @@ struct Cutoff {
   [[nodiscard]] ITEMSIM_SHARED float at(float factor) const { return greater(base + slope * factor, floor); }
 };
 
-// With c = sum * unit and the other item's factor g, every measure but llr is
+// With the sum c and the other item's factor g, every measure but llr is
 //
 //   c / (base + shared * c + alpha * (own - c) + slope * (g - shared * c))
 //
 // An item that may not be a neighbour has an infinite factor, which gives it no score.
+template <class Real>
+struct Ratio {
+  Real base = 0;
+  Real slope = 1;
+  Real shared = 0;  // 1 for the measures that count the union, else 0
+  Real alpha = 0;
+  Real own = 0;
+
+  ITEMSIM_SHARED Real operator()(Real c, Real g) const {
+    const Real denominator = base + shared * c + alpha * (own - c) + slope * (g - shared * c);
+    return denominator > 0 ? c / denominator : 0;
+  }
+  // How much the denominator falls as c rises by 1.
+  [[nodiscard]] ITEMSIM_SHARED Real descent() const { return alpha + shared * slope - shared; }
+};
+
 struct Scorer {
-  float unit = 1;
+  float unit = 1;   // what a sum of 1 stands for
   float noise = 0;  // sums up to this are rounding error
-  float base = 0;
-  float slope = 1;
-  float shared = 0;  // 1 for the measures that count the union, else 0
-  float alpha = 0;
-  float own = 0;
-  double llr_users = 0;  // not 0 selects llr, where `own` and g count users
+  Ratio<float> form;
+  double llr_users = 0;  // not 0 selects llr, where `form.own` and g count users
 
   [[nodiscard]] ITEMSIM_SHARED bool is_llr() const { return llr_users != 0; }
 
@@ -38,16 +50,12 @@ struct Scorer {
     return is_llr() ? llr(sum, factor) : ratio(sum, factor);
   }
 
-  [[nodiscard]] ITEMSIM_SHARED float ratio(float sum, float factor) const {
-    const float c = sum * unit;
-    const float denominator = base + shared * c + alpha * (own - c) + slope * (factor - shared * c);
-    return denominator > 0 ? c / denominator : 0;
-  }
+  [[nodiscard]] ITEMSIM_SHARED float ratio(float sum, float factor) const { return form(sum * unit, factor); }
 
   // Dunning's G² of the 2×2 table, where the items attract each other.
   [[nodiscard]] ITEMSIM_SHARED float llr(double both, double other) const {
     const double users = llr_users;
-    const double mine = own;
+    const double mine = form.own;
     if (!(users * both > mine * other)) return 0;
     const auto cell = [users](double count, double row, double column) {
       return count > 0 && row * column > 0 ? count * portable_log(count * users / (row * column)) : 0;
@@ -61,6 +69,7 @@ struct Scorer {
   // Pearson's term; the last cell, which is above it, at most half of that.
   [[nodiscard]] ITEMSIM_SHARED float llr_ceiling(float both, float other) const {
     const auto users = static_cast<float>(llr_users);
+    const float own = form.own;
     const float expected = own * other / users;
     const float excess = both - expected + both * 1e-6F;
     const float rest = greater(users * 0.999999F - own, 1e-3F);
@@ -72,6 +81,7 @@ struct Scorer {
 
   [[nodiscard]] ITEMSIM_SHARED Cutoff cutoff(float threshold) const {
     constexpr float kMargin = 1 - 0x1p-14F;  // covers the rounding here and in ratio()
+    const auto [base, slope, shared, alpha, own] = form;
     const float lowered = threshold * kMargin;
     if (is_llr()) {
       // A count must be above what is expected. And G² / 2 is at most c ln(users / own) + c² / own.
@@ -90,7 +100,7 @@ struct Scorer {
   // Whether a sum of at most `sum`, with a factor of at least `factor`, might score `threshold`.
   [[nodiscard]] ITEMSIM_SHARED bool can_reach(float threshold, float sum, float factor) const {
     if (!is_llr()) return sum > cutoff(threshold).at(factor);
-    const float both = lesser(sum, own);
+    const float both = lesser(sum, form.own);
     return llr_ceiling(both, greater(factor, both)) >= threshold;
   }
 

@@ -89,6 +89,58 @@ std::vector<Setting> swing_settings() {
   };
 }
 
+void for_each_hard_case(int cases, const std::function<void(const Matrix&, const SimilarityParams&)>& check) {
+  using enum Measure;
+  for (int seed = 0; seed < cases && !::testing::Test::HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937 random(seed);
+    const auto one_of = [&]<class T>(std::initializer_list<T> choices) {
+      return choices.begin()[random() % choices.size()];
+    };
+    const auto any_size = [&] { return std::pow(10.0, static_cast<double>(random()) / 0x1p32 * 12 - 3); };
+
+    SimilarityParams params{
+        .measure = one_of({itemcf, cosine, cosine, jaccard, dice, tversky, tversky, dot}),
+        .k = one_of({1, 3, 100}),
+        .values = one_of({Values::rating, Values::rating, Values::rating, Values::tfidf, Values::bm25})};
+    if (params.values == Values::rating) params.center = one_of({Center::none, Center::user, Center::item});
+    if (params.measure == cosine) params.alpha = one_of({0.0, 0.3, 0.5, 1.0});
+    if (params.measure == tversky)
+      params.alpha = one_of({0.0, 0.4, 1.0, 3.0, 100.0}), params.beta = one_of({0.0, 0.2, 1.0, 100.0});
+    if (params.measure != dot) params.shrink = one_of({0.0, 0.0, 10.0});
+    params.min_shared_users = one_of({1, 1, 2, 3});
+    if (random() % 4 == 0) params.allowed_neighbors = kSomeItems;
+    if (random() % 8 == 0) params.min_score = 1.2345e-7;
+
+    Matrix matrix = random_matrix(seed, one_of({15, 60}), one_of({40, 300}), one_of({5, 25}));
+    const unsigned one_wild_in = one_of({1, 10, 100});
+    const bool has_signs = params.values == Values::rating && random() % 4 == 0;
+    for (double& rating : matrix.ratings) {
+      if (random() % one_wild_in == 0) rating = any_size() * (has_signs && random() % 2 == 0 ? -1 : 1);
+    }
+    check(matrix, params);
+  }
+}
+
+void for_each_hard_swing_case(const std::function<void(const Matrix&, const SimilarityParams&)>& check) {
+  constexpr std::int32_t kLong = 2000;
+  constexpr std::int32_t kShortUsers = 200;
+  constexpr std::int32_t kLast = kLong + kShortUsers;
+  constexpr std::array kRows{0, 1, kLast};
+  Baskets baskets(2, std::vector<std::int32_t>(kLong));
+  for (auto& basket : baskets) std::iota(basket.begin(), basket.end(), 0);
+  for (std::int32_t user = 0; user < kShortUsers; ++user) baskets.push_back({0, kLong + user});
+  for (const std::int64_t k : {5, 1000}) {
+    check(matrix_of(baskets, kLast + 1), {.measure = Measure::swing, .k = k, .beta = 2, .only_items = kRows});
+  }
+  baskets.insert(baskets.end(), 2, {0, kLast});
+  check(matrix_of(baskets, kLast + 1), {.measure = Measure::swing,
+                                        .beta = 2,
+                                        .min_shared_users = 2,
+                                        .only_items = kRows,
+                                        .allowed_neighbors = kSomeItems});
+}
+
 void expect_same(const Lists& actual, const Lists& expected) {
   ASSERT_EQ(actual.size(), expected.size());
   const auto pairs = [](std::span<const Entry> list) {

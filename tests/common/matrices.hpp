@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <ostream>
 #include <string>
 #include <vector>
@@ -31,6 +32,13 @@ struct Setting {
 // Every measure, kind of value and filter. The filters name columns below 40.
 std::vector<Setting> product_settings();
 std::vector<Setting> swing_settings();
+
+// Seeded logs whose ratings run from 1e-3 to 1e9, or have outliers, with options that make sums cancel or
+// that filter out the largest. Calls check(matrix, params) for each.
+void for_each_hard_case(int cases, const std::function<void(const Matrix&, const SimilarityParams&)>& check);
+
+// Swing's rows where the pairs with the largest possible terms share nothing, or nothing that may be listed.
+void for_each_hard_swing_case(const std::function<void(const Matrix&, const SimilarityParams&)>& check);
 
 // Names the first list that differs.
 void expect_same(const Lists& actual, const Lists& expected);

@@ -95,13 +95,19 @@ TEST(CpuEngine, EmptyInputs) {
   }
 }
 
-TEST(CpuEngine, RatingsOfVeryDifferentSizes) {
-  Matrix matrix = random_matrix(4, 60, 40, 20);
-  for (std::size_t at = 0; at < matrix.ratings.size(); ++at)
-    matrix.ratings[at] *= std::pow(10.0, static_cast<double>(at * 7 % 9) - 2);
-  expect_right(matrix, {.measure = Measure::cosine, .values = Values::rating});
-  for (std::size_t at = 0; at < matrix.ratings.size(); at += 3) matrix.ratings[at] *= -1;
-  expect_right(matrix, {.measure = Measure::dot, .values = Values::rating});
+TEST(CpuEngine, AccurateOnHardCases) {
+  for_each_hard_case(3000, [](const Matrix& matrix, const SimilarityParams& params) {
+    expect_best_of(on_cpu(matrix, params, 1), reference_scores(matrix.view(), params), params);
+  });
+  for_each_hard_case(50, expect_right);
+  for_each_hard_swing_case(expect_right);
+}
+
+TEST(CpuEngine, AFilteredOutlierSpoilsNoList) {
+  Matrix matrix = matrix_of({{0, 1}, {0, 1}, {0, 2}}, 3);
+  matrix.ratings = {1, 1, 1, 1, 1e11, 1e11};
+  EXPECT_THAT(on_cpu(matrix, {.measure = Measure::dot, .values = Values::rating, .min_shared_users = 2})[0],
+              ElementsAre(Entry{1, 2}));
 }
 
 TEST(CpuEngine, CentredRatingsThatCancelGiveNoNeighbour) {

@@ -132,6 +132,15 @@ TEST_F(GpuTest, SumsPast32Bits) {
   expect_as_cpu(random_matrix(6, 6000, 30000, 4, 2), {.only_items = rows});
 }
 
+TEST_F(GpuTest, CoarseRowsGiveTheCpusBits) {
+  const auto on_gpu = [](const Matrix& matrix, const SimilarityParams& params) { expect_as_cpu(matrix, params); };
+  for_each_hard_case(kEmulated ? 30 : 1000, on_gpu);
+  for_each_hard_swing_case(on_gpu);
+  for_each_hard_case(kEmulated ? 10 : 200, [](const Matrix& matrix, const SimilarityParams& params) {
+    expect_cusparse_right(matrix, params);
+  });
+}
+
 TEST_F(GpuTest, NormalisedLists) {
   for (const Normalize how : {Normalize::max, Normalize::sum})
     expect_as_cpu(random_matrix(7, 50, 30, 12), {.k = 5, .normalize = how});

@@ -7,7 +7,9 @@
 #include "cpu/select/list_sink.hpp"
 #include "cpu/select/tasks.hpp"
 #include "model/costs.hpp"
+#include "model/exact_rows.hpp"
 #include "model/forecast.hpp"
+#include "model/rounding.hpp"
 
 namespace itemsim::cpu {
 namespace {
@@ -47,6 +49,14 @@ void prefetch_rows(const ProductRows<HostBackend>& rows, const Layout<Value>& la
   for (const std::int32_t user : first_users(coming[1], RowSums<Value>::kLookAhead)) prefetch_run(layout, user);
 }
 
+// On the worker's own thread, since threads that shared a row would wait for each other's sums.
+Array<Key> exact_list(const Model& model, std::int32_t item, std::int64_t k) {
+  HostBackend alone({.threads = 1});
+  Array<Key> keys = exact_rows(alone, model, &item, 1).keys;
+  keys.resize(std::min(k, std::ranges::find(keys, Key{0}) - keys.begin()));
+  return keys;
+}
+
 template <class Value>
 Lists compute(HostBackend& backend, const Model& model, const SimilarityParams& params, Stage& stage) {
   const ProductRows<HostBackend> rows = model.rows();
@@ -68,6 +78,8 @@ Lists compute(HostBackend& backend, const Model& model, const SimilarityParams& 
   const auto strip_factors = strip_factors_of(backend, order.columns);
   const Product<Value> product{
       layout, order, density, params.k, rows.formula.least, rows.formula.min_shared_users, strip_factors};
+  const auto errors = score_errors(backend, model);
+  const RoundingCheck<HostBackend> rounding{rows.formula, data_or_null(errors)};
   std::vector<std::optional<RowWorker<Value>>> workers(backend.threads());
   ListSink sink(items.count, backend.threads(), params.normalize);
   parallel_tasks(tasks.size(), backend.threads(), [&](std::int64_t task, int worker) {
@@ -85,7 +97,12 @@ Lists compute(HostBackend& backend, const Model& model, const SimilarityParams& 
                     .context = rows.context(item),
                     .products = static_cast<std::int64_t>(rows.products[item]),
                     .column = order.ranks[item]};
-      sink.store(item, workers[worker]->best_of(row), worker);
+      const std::span<const Key> best = workers[worker]->best_of(row);
+      if (rounding.is_coarse(item, best.empty() ? 0 : score_of(best[0]))) {
+        sink.store(item, exact_list(model, item, params.k), worker);
+      } else {
+        sink.store(item, best, worker);
+      }
     }
     stage.advance(tasks.work[task]);
   });

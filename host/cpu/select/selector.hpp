@@ -36,7 +36,7 @@ class Selector {
     if (std::exchange(tried_factor_, factor) == factor) return tried_cutoff_;
     tried_cutoff_ = cutoff_;
     float count = std::floor(cutoff_.at(factor));
-    for (float step = 1; count < scorer_.own && !scorer_.can_reach(score_of(least_), count + step, factor);
+    for (float step = 1; count < scorer_.form.own && !scorer_.can_reach(score_of(least_), count + step, factor);
          step = std::ceil(count / 8)) {
       tried_cutoff_.floor = count += step;
     }

@@ -33,6 +33,15 @@ void SwingGroups::build(const SwingRows<HostBackend>& rows, std::int32_t item) {
   fill_groups();
 }
 
+// A member of a bit group meets every later member.
+double SwingGroups::least_meetings() const {
+  double meetings = 0;
+  for (std::int64_t member = 0; member < members; ++member) {
+    if (!bit_groups_of(member).empty()) meetings += static_cast<double>(members - member);
+  }
+  return meetings;
+}
+
 void SwingGroups::collect_entries(const SwingRows<HostBackend>& rows, std::int32_t item) {
   members = rows.members.rows.length(item);
   const std::int32_t* users = rows.members.indices + rows.members.rows.offsets[item];

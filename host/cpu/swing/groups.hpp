@@ -30,6 +30,9 @@ class SwingGroups {
  public:
   void build(const SwingRows<HostBackend>& rows, std::int32_t item);
 
+  // A floor under the pairs of members that have a term to be found.
+  [[nodiscard]] double least_meetings() const;
+
   std::int64_t members = 0;
   Array<float> weights;
   Array<Group> groups;

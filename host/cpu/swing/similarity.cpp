@@ -15,9 +15,11 @@ namespace {
 constexpr double kTaskNanoseconds = 5e5;
 constexpr std::uint64_t kMostProductsAThread = 1 << 24;  // a row takes about 20 bytes a product
 
+constexpr std::int64_t kMostMembersAThread = 1 << 17;  // past this, a row that the estimate misses is slow
+
 class SwingRun {
  public:
-  SwingRun(HostBackend& backend, const SwingModel<HostBackend>& model, const SimilarityParams& params, Stage& stage)
+  SwingRun(HostBackend& backend, SwingModel<HostBackend>& model, const SimilarityParams& params, Stage& stage)
       : rows_(model.rows()),
         costs_(model, params.k),
         stage_(stage),
@@ -33,24 +35,31 @@ class SwingRun {
   // One thread a row.
   void compute(std::int32_t item, int worker) {
     Worker& mine = workers_[worker];
-    mine.groups.build(rows_, item);
-    mine.pairs.start(mine.groups, static_cast<float>(rows_.formula.alpha));
-    const std::int64_t pieces = pieces_of(item);
-    for (std::int64_t piece = 0; piece < pieces; ++piece) add_piece(item, piece, pieces, worker);
-    store(item, worker, [&](std::uint32_t group) { return mine.pairs.sum(group); });
+    const std::int64_t pieces = pieces_of(costs_(item).core_nanoseconds, item);
+    do {
+      mine.groups.build(rows_, item);
+      mine.pairs.start(mine.groups, static_cast<float>(rows_.formula.alpha));
+      for (std::int64_t piece = 0; piece < pieces; ++piece) add_piece(item, piece, pieces, worker);
+    } while (!store(item, worker, [&](std::uint32_t group) { return mine.pairs.sum(group); }));
   }
 
-  // All threads on one row.
-  void compute_together(std::int32_t item) {
-    workers_[0].groups.build(rows_, item);
-    for (Worker& worker : workers_) worker.pairs.start(workers_[0].groups, static_cast<float>(rows_.formula.alpha));
-    const std::int64_t pieces = pieces_of(item);
-    parallel_tasks(pieces, threads_, [&](std::int64_t piece, int worker) { add_piece(item, piece, pieces, worker); });
-    store(item, 0, [&](std::uint32_t group) {
+  // All threads on one row. Calls foresee(nanoseconds) first, with what the row's own groups will take at least.
+  template <class Foresee>
+  void compute_together(std::int32_t item, Foresee foresee) {
+    SwingGroups& groups = workers_[0].groups;
+    const auto sum_of = [&](std::uint32_t group) {
       std::uint64_t total = 0;
       for (const Worker& worker : workers_) total += worker.pairs.sum(group);
       return total;
-    });
+    };
+    do {
+      groups.build(rows_, item);
+      const double nanoseconds = std::max(costs_(item).core_nanoseconds, kMeetingNanoseconds * groups.least_meetings());
+      foresee(nanoseconds);
+      const std::int64_t pieces = pieces_of(nanoseconds, item);
+      for (Worker& worker : workers_) worker.pairs.start(groups, static_cast<float>(rows_.formula.alpha));
+      parallel_tasks(pieces, threads_, [&](std::int64_t piece, int worker) { add_piece(item, piece, pieces, worker); });
+    } while (!store(item, 0, sum_of));
   }
 
   Lists finish() { return sink_.finish(); }
@@ -64,9 +73,8 @@ class SwingRun {
     double unreported = 0;
   };
 
-  [[nodiscard]] std::int64_t pieces_of(std::int32_t item) const {
-    return std::min(1 + static_cast<std::int64_t>(costs_(item).core_nanoseconds / kTaskNanoseconds),
-                    rows_.members.rows.length(item));
+  [[nodiscard]] std::int64_t pieces_of(double nanoseconds, std::int32_t item) const {
+    return std::min(1 + static_cast<std::int64_t>(nanoseconds / kTaskNanoseconds), rows_.members.rows.length(item));
   }
 
   void add_piece(std::int32_t item, std::int64_t piece, std::int64_t pieces, int worker) {
@@ -76,11 +84,12 @@ class SwingRun {
     // Early members have more later ones to meet.
     const double share = static_cast<double>(2 * (pieces - piece) - 1) / static_cast<double>(pieces * pieces);
     mine.unreported += share * costs_(item).core_nanoseconds;
-    if (mine.unreported > kTaskNanoseconds) stage_.advance(std::exchange(mine.unreported, 0));
+    if (pieces > 1 || mine.unreported > kTaskNanoseconds) stage_.advance(std::exchange(mine.unreported, 0));
   }
 
+  // Returns false if the row has got a finer unit instead.
   template <class SumOf>
-  void store(std::int32_t item, int worker, SumOf sum_of) {
+  bool store(std::int32_t item, int worker, SumOf sum_of) {
     Selector& selector = workers_[worker].selector;
     const Array<Group>& groups = workers_[worker].groups.groups;
     selector.start(rows_.scorer(item), rows_.formula.least);
@@ -95,7 +104,11 @@ class SwingRun {
       }
       selector.offer(count);
     }
-    sink_.store(item, selector.finish(), worker);
+    const std::span<const Key> best = selector.finish();
+    const Rounding rounding = rows_.refine(item, best.empty() ? 0 : score_of(best[0]));
+    if (rounding == Rounding::too_coarse) refuse_coarse_swing();
+    if (rounding == Rounding::enough) sink_.store(item, best, worker);
+    return rounding == Rounding::enough;
   }
 
   SwingRows<HostBackend> rows_;
@@ -113,23 +126,31 @@ Lists swing_similarity(Histories<HostBackend> matrix, const SimilarityParams& pa
   Stage stage(execution, "similarity");
   HostBackend backend(execution);
   const std::int32_t items = matrix.csr.columns;
-  const auto model = make_swing_model(backend, matrix, params);
+  auto model = make_swing_model(backend, matrix, params);
   const SwingCosts costs(model, params.k);
   const Work work = total_work(backend, items, costs);
   require_room_for_lists(static_cast<std::int64_t>(work.entries));
-  warn_of_long_swing(work.core_nanoseconds * 1e-9 / backend.threads(), execution);
+  bool has_warned = false;
+  const auto foresee = [&](double nanoseconds) {
+    has_warned = has_warned || warn_of_long_swing(nanoseconds * 1e-9 / backend.threads(), execution);
+  };
+  foresee(work.core_nanoseconds);
   stage.expect(work.core_nanoseconds);
   stage.advance(0);
 
   SwingRun run(backend, model, params, stage);
   const auto order = heaviest_first(backend, model.products.data(), items);
-  std::span<const std::int32_t> left(
-      order.begin(), std::ranges::partition_point(order, [&](std::int32_t item) { return model.products[item] > 0; }));
   const double fair_share = std::max(work.core_nanoseconds / backend.threads() / 4, 8 * kTaskNanoseconds);
-  while (!left.empty() &&
-         (costs(left[0]).core_nanoseconds > fair_share || model.products[left[0]] > kMostProductsAThread)) {
-    run.compute_together(left[0]);
-    left = left.subspan(1);
+  const Segments<HostBackend> members = model.kept.by_item.view().rows;
+  std::vector<std::int32_t> left;
+  for (const std::int32_t item : order) {
+    if (model.products[item] == 0) break;
+    if (costs(item).core_nanoseconds > fair_share || model.products[item] > kMostProductsAThread ||
+        members.length(item) > kMostMembersAThread) {
+      run.compute_together(item, foresee);
+    } else {
+      left.push_back(item);
+    }
   }
   const Tasks tasks(std::ssize(left), kTaskNanoseconds,
                     [&](std::int64_t at) { return costs(left[at]).core_nanoseconds; });
