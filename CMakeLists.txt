@@ -28,7 +28,7 @@ target_include_directories(itemsim_internal INTERFACE include host cuda)
 target_include_directories(itemsim_internal SYSTEM INTERFACE ${RAPIDJSON_INCLUDE_DIR})
 target_compile_definitions(itemsim_internal INTERFACE ITEMSIM_VERSION="${PROJECT_VERSION}")
 target_compile_options(itemsim_internal INTERFACE
-  "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-math-errno;-fno-trapping-math;-fno-semantic-interposition>"
+  "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fopenmp-simd;-fno-math-errno;-fno-trapping-math;-fno-semantic-interposition>"
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>"
   "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${ITEMSIM_WERROR}>>:-Werror>")
 target_link_libraries(itemsim_internal INTERFACE ${ITEMSIM_LIBRARIES})

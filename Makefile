@@ -4,7 +4,7 @@ JOBS ?= $(shell nproc)
 ITEMSIM := $(BUILD)/itemsim
 DEMO := $(BUILD)/demo
 PACKAGES := g++ cmake ninja-build libcli11-dev libfmt-dev libhwy-dev rapidjson-dev zlib1g-dev
-TEST_PACKAGES := libgmock-dev libgtest-dev redis-server
+TEST_PACKAGES := acl libgmock-dev libgtest-dev redis-server
 
 .PHONY: all demo test clean
 

@@ -32,7 +32,7 @@ set_target_properties(itemsim_cuda PROPERTIES CUDA_STANDARD 20 CUDA_EXTENSIONS O
 target_include_directories(itemsim_cuda PRIVATE include host cuda)
 # Without fused multiply-adds, the GPU rounds as the CPU does.
 target_compile_options(itemsim_cuda PRIVATE
-  --extended-lambda --fmad=false -Xcompiler=-fopenmp,-ffp-contract=off
+  --extended-lambda --fmad=false -Xcompiler=-ffp-contract=off
   $<$<BOOL:${ITEMSIM_WERROR}>:--Werror=all-warnings>)
 target_sources(itemsim PRIVATE $<TARGET_OBJECTS:itemsim_cuda>)
 set_target_properties(itemsim PROPERTIES LINKER_LANGUAGE CXX CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}")

@@ -1,9 +1,8 @@
-find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
-set(ITEMSIM_LIBRARIES OpenMP::OpenMP_CXX Threads::Threads ZLIB::ZLIB fmt::fmt hwy::hwy hwy::hwy_contrib)
+set(ITEMSIM_LIBRARIES Threads::Threads ZLIB::ZLIB fmt::fmt hwy::hwy hwy::hwy_contrib)
 
 # Headers only, so programs that link itemsim do not need them. Debian's RapidJSON has no target.
 find_package(CLI11 REQUIRED)

@@ -30,11 +30,12 @@ class Context {
     return context;
   }
 
+  // Where no thread can start, the first use of the GPU starts the context.
   void start(int device) {
     const std::lock_guard lock(mutex_);
     if (starting_.valid()) return;
     began_ = Clock::now();
-    starting_ = std::async(std::launch::async, [device] { gpu_obstacle(device); });
+    starting_ = std::async(std::launch::async | std::launch::deferred, [device] { gpu_obstacle(device); });
   }
 
   double seconds_to_pay() {

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <fstream>
 #include <limits>
@@ -24,28 +25,43 @@ std::optional<std::int64_t> number_in(const std::filesystem::path& path, std::st
   return std::nullopt;
 }
 
+// Where a version of control groups keeps a group's memory limit and use.
+struct GroupFiles {
+  std::string_view mark;  // precedes the group's path in /proc/self/cgroup
+  const char* mount;
+  const char* limit;
+  const char* used;  // a key of memory.stat
+};
+
+constexpr std::array kGroupFiles{GroupFiles{"0::/", "sys/fs/cgroup", "memory.max", "anon"},
+                                 GroupFiles{":memory:/", "sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss"}};
+
 }  // namespace
 
-std::int64_t available_memory() {
+std::int64_t available_memory(const std::filesystem::path& root) {
   constexpr std::int64_t kUnknown = std::int64_t{1} << 50;
-  std::int64_t available = number_in("/proc/meminfo", "MemAvailable:").value_or(kUnknown) * 1024;
-  available += number_in("/proc/meminfo", "SwapFree:").value_or(0) * 1024;
+  std::int64_t available = number_in(root / "proc/meminfo", "MemAvailable:").value_or(kUnknown) * 1024;
+  available += number_in(root / "proc/meminfo", "SwapFree:").value_or(0) * 1024;
 
-  std::ifstream groups("/proc/self/cgroup");
+  std::ifstream groups(root / "proc/self/cgroup");
   for (std::string line; std::getline(groups, line);) {
-    if (!line.starts_with("0::/")) continue;
-    for (std::filesystem::path group = line.substr(4);; group = group.parent_path()) {
-      const auto folder = "/sys/fs/cgroup" / group;
-      if (const auto limit = number_in(folder / "memory.max")) {
-        available = std::min(available, *limit - number_in(folder / "memory.stat", "anon").value_or(0));
+    for (const GroupFiles& version : kGroupFiles) {
+      const std::size_t mark = line.find(version.mark);
+      if (mark == std::string::npos) continue;
+      // Within a container, the mount may start at the process's own group, which the walk ends with.
+      for (std::filesystem::path group = line.substr(mark + version.mark.size());; group = group.parent_path()) {
+        const auto folder = root / version.mount / group;
+        if (const auto limit = number_in(folder / version.limit)) {
+          available = std::min(available, *limit - number_in(folder / "memory.stat", version.used).value_or(0));
+        }
+        if (group.empty()) break;
       }
-      if (group.empty()) break;
     }
   }
 
   rlimit address_space{};
   if (getrlimit(RLIMIT_AS, &address_space) == 0 && address_space.rlim_cur != RLIM_INFINITY) {
-    const std::int64_t used = number_in("/proc/self/status", "VmSize:").value_or(0) * 1024;
+    const std::int64_t used = number_in(root / "proc/self/status", "VmSize:").value_or(0) * 1024;
     available = std::min(available, static_cast<std::int64_t>(address_space.rlim_cur) - used);
   }
   return std::max<std::int64_t>(available, 0);

@@ -1,14 +1,13 @@
 // Parallel loops. An exception stops the loop and is thrown again on the calling thread.
 #pragma once
 
-#include <omp.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <exception>
 #include <mutex>
 
+#include "base/thread_pool.hpp"
 #include "itemsim/errors.hpp"
 #include "itemsim/execution.hpp"
 
@@ -16,7 +15,7 @@ namespace itemsim {
 
 inline int thread_count(const Execution& execution) {
   if (execution.threads < 0) throw OptionError("--threads must not be negative");
-  return execution.threads > 0 ? execution.threads : omp_get_max_threads();
+  return execution.threads > 0 ? execution.threads : default_thread_count();
 }
 
 // Hands out the tasks 0 .. count - 1 in order, as run(task, worker). Worker 0 is the calling thread.
@@ -31,9 +30,7 @@ void parallel_tasks(std::int64_t count, int threads, const Run& run) {
   std::mutex mutex;
   std::exception_ptr failure;
   std::int64_t failed_task = count;
-#pragma omp parallel num_threads(threads)
-  {
-    const int worker = omp_get_thread_num();
+  run_with_helpers(static_cast<int>(std::min<std::int64_t>(threads, count)), [&](int worker) {
     for (std::int64_t task = next++; task < count; task = next++) {
       try {
         run(task, worker);
@@ -46,7 +43,7 @@ void parallel_tasks(std::int64_t count, int threads, const Run& run) {
         }
       }
     }
-  }
+  });
   if (failure) std::rethrow_exception(failure);
 }
 

@@ -93,7 +93,10 @@ class Options {
     list_choices<Value>(option);
     option.store = [&target](const std::string& text) { target = parse_value<Value>(text); };
   }
-
+  // Empty text is a value here, since it is not what stands for "not given".
+  static void bind(Option& option, std::optional<std::string>& target) {
+    option.store = [&target](const std::string& text) { target = text; };
+  }
   template <class Value>
   static void bind(Option& option, std::vector<Value>& target) {
     list_choices<Value>(option);

@@ -11,8 +11,8 @@
 #include <system_error>
 
 #include "cli/text.hpp"
-#include "itemsim/errors.hpp"
 #include "itemsim/names.hpp"
+#include "itemsim/output.hpp"
 
 namespace itemsim::cli {
 namespace {
@@ -32,11 +32,7 @@ std::size_t terminal_width() {
 
 }  // namespace
 
-void print(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-    throw FileError("cannot write to standard output: " + std::generic_category().message(errno));
-  }
-}
+void print(std::string_view text) { write_text("-", text); }
 
 Console::Console() : on_terminal_(is_capable_terminal()) {}
 
@@ -62,7 +58,7 @@ void Console::stage_finished(std::string_view stage, double seconds) {
 
 void Console::note(std::string_view text) { notes_.emplace_back(text); }
 
-void Console::warning(std::string_view text) { say(fmt::format("itemsim: warning: {}", text)); }
+void Console::warning(std::string_view text) { say(fmt::format("warning: {}", text)); }
 
 void Console::error(std::string_view text) { say(fmt::format("itemsim: {}", text)); }
 

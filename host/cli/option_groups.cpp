@@ -94,7 +94,8 @@ void declare_output(Options& options, WriteOptions& writing) {
   options.add("--key-separator", "TEXT", writing.key_separator, "For lists: what follows a line's key (a tab)");
   options.add("--entry-separator", "TEXT", writing.entry_separator, "For lists: what separates entries (,)");
   options.add("--score-separator", "TEXT", writing.score_separator, "For lists: what precedes a score (:)");
-  options.add("--key-prefix", "TEXT", writing.key_prefix, "For redis: what precedes each key");
+  options.add("--key-prefix", "TEXT", writing.key_prefix,
+              "For redis: what precedes each key (similar: or recommended:)");
 }
 
 void declare_user_limits(Options& options, std::optional<std::int64_t>& min_user_items,

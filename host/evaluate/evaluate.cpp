@@ -43,16 +43,19 @@ Evaluation evaluate(const MatrixView& train, const MatrixView& test, const Lists
   eval::check_inputs(train, neighbors, execution);
   eval::check_input(test, execution);
   eval::require_in_range(params.excluded, train.items, "item");
-  const eval::HeldOut held_out(train, test, thread_count(execution));
+  eval::HeldOut held_out(train, test, thread_count(execution));
+  held_out.widen_catalogue(train, neighbors, {}, thread_count(execution));
   return evaluate_lists(train, neighbors, held_out, params, params.excluded, execution);
 }
 
 Evaluation evaluate(const Log& train, const Log& test, const NamedLists& neighbors,
                     const EvaluateParams<std::string>& params, const Execution& execution) {
   validate(params);
-  eval::require_related(train, test);
-  const eval::Joined joined(train, neighbors, execution);
-  const eval::HeldOut held_out(train, test, *joined.item_ids(), thread_count(execution));
+  const eval::Joined joined(train, neighbors, params.ranking.scoring, execution);
+  eval::require_related(train, test, *joined.item_ids());
+  eval::HeldOut held_out(train, test, *joined.item_ids(), thread_count(execution));
+  held_out.widen_catalogue(joined.histories(), joined.lists(), joined.item_ids()->positions_in(*train.item_ids),
+                           thread_count(execution));
   return evaluate_lists(joined.histories(), joined.lists(), held_out, params,
                         eval::excluded_items(params.excluded, *joined.item_ids(), execution), execution);
 }
@@ -60,7 +63,7 @@ Evaluation evaluate(const Log& train, const Log& test, const NamedLists& neighbo
 Evaluation evaluate(const Log& train, const Log& test, const SimilarityParams& similarity,
                     const EvaluateParams<std::string>& params, const Execution& execution) {
   validate(params);
-  eval::require_related(train, test);
+  eval::require_related(train, test, *train.item_ids);
   return evaluate(train, test, itemsim::similarity(train, similarity, execution), params, execution);
 }
 

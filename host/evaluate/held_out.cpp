@@ -25,7 +25,7 @@ void sample(std::int64_t count, std::int64_t most, const Take& take) {
 }  // namespace
 
 HeldOut::HeldOut(const MatrixView& train, const MatrixView& test, int threads, std::int64_t most_cases)
-    : matrix(test), columns(test.items), case_of_user(train.users, -1), train_items(used_columns(train, threads)) {
+    : matrix(test), columns(test.items), case_of_user(train.users, -1), catalogue(used_columns(train, threads)) {
   if (train.users != test.users || train.items != test.items) {
     throw InputError(fmt::format("the training matrix is {} by {}, but the test matrix is {} by {}", train.users,
                                  train.items, test.users, test.items));
@@ -43,7 +43,7 @@ HeldOut::HeldOut(const Log& train, const Log& test, const Ids& item_ids, int thr
     : matrix(test.matrix.view()),
       columns(test.item_ids->positions_in(item_ids)),
       case_of_user(train.matrix.users, -1),
-      train_items(used_columns(train.matrix.view(), threads)) {
+      catalogue(used_columns(train.matrix.view(), threads)) {
   const Array<std::int32_t> users = test.user_ids->positions_in(*train.user_ids);
   const MatrixView histories = train.matrix.view();
   sample(matrix.users, most_cases, [&](std::int64_t row) { add_case(row, users[row], histories); });
@@ -63,14 +63,27 @@ void HeldOut::add_case(std::int32_t row, std::int32_t user, const MatrixView& tr
   squared_lengths += static_cast<double>(length * length);
 }
 
-void require_related(const Log& train, const Log& test) {
+void HeldOut::widen_catalogue(const MatrixView& train, const Lists& neighbors,
+                              std::span<const std::int32_t> places_in_train, int threads) {
+  if (catalogue == train.items) return;
+  const Array<std::int64_t> offsets = column_offsets(train, threads);
+  Array<std::uint8_t> counts(train.items, 0);
+  for (std::int32_t item = 0; item < train.items; ++item) {
+    const bool is_theirs_alone = !places_in_train.empty() && places_in_train[item] < 0;
+    if (offsets[item + 1] > offsets[item] || is_theirs_alone || !neighbors[item].empty()) counts[item] = 1;
+    for (const Entry& entry : neighbors[item]) counts[entry.item] = 1;
+  }
+  catalogue = std::ranges::count(counts, 1);
+}
+
+void require_related(const Log& train, const Log& test, const Ids& known_items) {
   const auto require = [](std::string_view kind, const Ids& tested, const Ids& trained) {
     // Nearly always the first id settles it.
     if (tested.size() > 0 && trained.find(tested[0])) return;
     require_overlap(tested.positions_in(trained), kind, tested, "the test log", trained, "the training log");
   };
   require("user", *test.user_ids, *train.user_ids);
-  require("item", *test.item_ids, *train.item_ids);
+  require("item", *test.item_ids, known_items);
 }
 
 }  // namespace itemsim::eval

@@ -121,7 +121,7 @@ Metrics Tally::metrics_at(std::size_t cutoff) const {
 
   const std::int64_t limit = std::min<std::int64_t>(metrics.n, INT32_MAX);
   const auto shown = std::ranges::count_if(best_position_, [&](std::int32_t position) { return position < limit; });
-  figure(Metric::coverage) = {static_cast<double>(shown) / static_cast<double>(held_out_.train_items), kUnknown};
+  figure(Metric::coverage) = {static_cast<double>(shown) / static_cast<double>(held_out_.catalogue), kUnknown};
   return metrics;
 }
 

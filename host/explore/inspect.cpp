@@ -40,13 +40,7 @@ Inspection inspect(const MatrixView& matrix, std::int32_t heaviest, const Execut
   inspection.rows =
       matrix.row_counts.empty() ? matrix.entries() : std::reduce(matrix.row_counts.begin(), matrix.row_counts.end());
   if (!matrix.ratings.empty()) {
-    double lowest = matrix.ratings[0];
-    double highest = lowest;
-#pragma omp parallel for num_threads(threads) reduction(min : lowest) reduction(max : highest)
-    for (std::int64_t at = 0; at < matrix.entries(); ++at) {
-      lowest = std::min(lowest, matrix.ratings[at]);
-      highest = std::max(highest, matrix.ratings[at]);
-    }
+    const auto [lowest, highest] = std::ranges::minmax(matrix.ratings);
     inspection.lowest_rating = lowest;
     inspection.highest_rating = highest;
   }

@@ -13,6 +13,7 @@
 #include "base/hashing.hpp"
 #include "base/parallel.hpp"
 #include "base/stage.hpp"
+#include "log/counts.hpp"
 #include "log/grouping.hpp"
 
 namespace itemsim {
@@ -116,6 +117,22 @@ class HistorySorter {
   Array<std::int64_t> sources_;
 };
 
+// How many rows the fewest last steps have that hold `wanted` of these sorted times. The first step is never among
+// them.
+std::int64_t rows_of_last_steps(std::span<const double> times, std::int64_t wanted) {
+  if (wanted == 0 || times.empty()) return 0;
+  const auto second_step = std::ranges::upper_bound(times, times.front());
+  return times.end() - std::max(std::ranges::lower_bound(times, times[times.size() - wanted]), second_step);
+}
+
+void require_both_sides(std::int64_t rows, std::int64_t held, SplitBy by) {
+  if (held > 0 && held < rows) return;
+  throw InputError(fmt::format(
+      "--by {} leaves the {} log empty, because {}; try another --by{}", name_of(by), held == 0 ? "test" : "training",
+      by == SplitBy::random ? "the users have too few rows" : "there are too few rows with different times",
+      by == SplitBy::last ? "" : " or --test-share"));
+}
+
 // Sends the end of each user's rows to `test`; `held` is where each user's start there.
 template <class T>
 void divide(Array<T> column, const Array<std::int64_t>& starts, const Array<std::int64_t>& held, int threads,
@@ -144,6 +161,7 @@ void validate(const SplitParams& params) {
 Split split(Rows rows, const SplitParams& params, const Execution& execution) {
   validate(params);
   const int threads = thread_count(execution);
+  drop_uncounted_pairs(rows, execution);
   Stage stage(execution, "split", static_cast<double>(rows.size()));
   const Array<std::int64_t> starts = group_by_user(rows, threads);
   if (params.by != SplitBy::random) require_times(rows, params.by, threads);
@@ -157,7 +175,7 @@ Split split(Rows rows, const SplitParams& params, const Execution& execution) {
   parallel_segments(starts.data(), rows.user_ids->size(), threads, [&](std::int64_t user, int worker) {
     const std::int64_t begin = starts[user];
     const std::int64_t end = starts[user + 1];
-    std::int64_t count = params.by == SplitBy::last ? static_cast<int>(end - begin > 1) : share.of(end - begin);
+    std::int64_t count = params.by == SplitBy::last ? 1 : share.of(end - begin);
     HistorySorter& sorter = sorters[worker];
     sorter.sort_by_time(rows, begin, end);
     if (by_time) {
@@ -168,13 +186,21 @@ Split split(Rows rows, const SplitParams& params, const Execution& execution) {
       sorter.sort(rows, begin, end, [&](std::int64_t at) { return seeded_hash(seed, at - begin); });
       sorter.sort_by_time(rows, begin, end - count);
       sorter.sort_by_time(rows, end - count, end);
+    } else {
+      count = rows_of_last_steps({rows.times.data() + begin, rows.times.data() + end}, count);
     }
     held[user + 1] = count;
     if (begin >> 14 != end >> 14) stage.advance(static_cast<double>(((end >> 14) - (begin >> 14)) << 14));
   });
   std::partial_sum(held.begin(), held.end(), held.begin());
 
-  Split parts{{rows.user_ids, rows.item_ids}, {rows.user_ids, rows.item_ids}};
+  require_both_sides(rows.size(), held.back(), params.by);
+  const Rows empty{.user_ids = rows.user_ids,
+                   .item_ids = rows.item_ids,
+                   .ratings_are_counts = rows.ratings_are_counts,
+                   .lacks_ratings = rows.lacks_ratings,
+                   .times_lack_unit = rows.times_lack_unit};
+  Split parts{empty, empty};
   divide(std::move(rows.users), starts, held, threads, parts.train.users, parts.test.users);
   divide(std::move(rows.items), starts, held, threads, parts.train.items, parts.test.items);
   divide(std::move(rows.ratings), starts, held, threads, parts.train.ratings, parts.test.ratings);

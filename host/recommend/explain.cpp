@@ -1,6 +1,8 @@
 #include "recommend/explain.hpp"
 
 #include <algorithm>
+#include <cfloat>
+#include <cmath>
 #include <numeric>
 #include <vector>
 
@@ -38,7 +40,9 @@ class alignas(64) Explainer {
   [[nodiscard]] float term(std::int32_t user, std::size_t place, float similarity) const {
     const MatrixView& histories = product_.histories;
     if (histories.ratings.empty()) return similarity;
-    return static_cast<float>(histories.ratings[histories.offsets[user] + place] * similarity);
+    const double product = histories.ratings[histories.offsets[user] + place] * similarity;
+    if (std::abs(product) > FLT_MAX) refuse_huge_scores();
+    return static_cast<float>(product);
   }
 
   void gather_terms(std::int32_t user, std::span<const Entry> list) {

@@ -37,10 +37,20 @@ std::string example(const Ids& ids, std::string_view kind) {
   return ids.size() == 0 ? fmt::format("no {}", kind) : fmt::format("{}s such as '{}'", kind, ids[0]);
 }
 
-void check_coverage(const Ids& log_items, const Ids& listed_items, const Execution& execution) {
-  if (same(log_items, listed_items)) return;
-  const Array<std::int32_t> rows = log_items.positions_in(listed_items);
-  require_overlap(rows, "item", log_items, "the log", listed_items, "--neighbors");
+// In a whole result, an item that is a neighbour has a list too.
+void warn_of_missing_lists(const NamedLists& neighbors, const Execution& execution) {
+  const Ids& items = *neighbors.item_ids;
+  std::int64_t missing = neighbors.listed ? neighbors.row_ids->size() - std::ssize(*neighbors.listed) : 0;
+  if (!same(items, *neighbors.row_ids)) missing += std::ranges::count(items.positions_in(*neighbors.row_ids), -1);
+  if (missing == 0) return;
+  warn(execution, fmt::format("--neighbors has no list for {} of its own items; is a shard missing?", missing));
+}
+
+// `known_items` are those that add to a score when a history has them.
+void check_coverage(const Ids& log_items, const Ids& known_items, const Execution& execution) {
+  if (same(log_items, known_items)) return;
+  const Array<std::int32_t> rows = log_items.positions_in(known_items);
+  require_overlap(rows, "item", log_items, "the log", known_items, "--neighbors");
   if (const auto missing = std::ranges::count(rows, -1); missing > 0) {
     note(execution, fmt::format("--neighbors has no list for {} of the log's {} items", missing, rows.size()));
   }
@@ -48,13 +58,14 @@ void check_coverage(const Ids& log_items, const Ids& listed_items, const Executi
 
 }  // namespace
 
-Joined::Joined(const Log& log, const NamedLists& neighbors, const Execution& execution)
+Joined::Joined(const Log& log, const NamedLists& neighbors, Scoring scoring, const Execution& execution)
     : item_ids_(united(neighbors.row_ids, neighbors.item_ids)),
       histories_(log.matrix.view()),
       lists_(&neighbors.lists) {
   const int threads = thread_count(execution);
+  warn_of_missing_lists(neighbors, execution);
   if (log.item_ids != nullptr) {
-    check_coverage(*log.item_ids, *neighbors.row_ids, execution);
+    check_coverage(*log.item_ids, scoring == Scoring::history ? *neighbors.row_ids : *neighbors.item_ids, execution);
     item_ids_ = united(log.item_ids, item_ids_);
     if (log.item_ids->size() != item_ids_->size()) renumber_histories(*log.item_ids, threads);
   }
@@ -103,8 +114,13 @@ std::span<const std::int32_t> make_distinct(std::vector<std::int32_t>& numbers) 
 std::vector<std::int32_t> excluded_items(const std::vector<std::string>& excluded, const Ids& ids,
                                          const Execution& execution) {
   std::vector<std::int32_t> items = find_ids(excluded, ids);
-  if (!excluded.empty())
+  if (excluded.empty()) return items;
+  if (items.empty()) {
+    warn(execution, fmt::format("--exclude-items: none of its ids, such as '{}', is known; there are {}",
+                                excluded.front(), example(ids, "item")));
+  } else {
     note(execution, fmt::format("--exclude-items: {} ids name {} known items", excluded.size(), items.size()));
+  }
   return items;
 }
 

@@ -9,6 +9,7 @@
 #include "itemsim/execution.hpp"
 #include "itemsim/lists.hpp"
 #include "itemsim/log.hpp"
+#include "itemsim/recommend.hpp"
 
 namespace itemsim::eval {
 
@@ -16,7 +17,7 @@ namespace itemsim::eval {
 // not copied, so both must outlive this.
 class Joined {
  public:
-  Joined(const Log& log, const NamedLists& neighbors, const Execution& execution);
+  Joined(const Log& log, const NamedLists& neighbors, Scoring scoring, const Execution& execution);
   Joined(const Joined&) = delete;
   Joined& operator=(const Joined&) = delete;
   ~Joined() = default;
@@ -39,7 +40,7 @@ class Joined {
 // Sorts `numbers`, removes repeats and returns them.
 std::span<const std::int32_t> make_distinct(std::vector<std::int32_t>& numbers);
 
-// `find_ids` for --exclude-items, with a note of how many are known.
+// `find_ids` for --exclude-items, with a note of how many are known, or a warning if none is.
 std::vector<std::int32_t> excluded_items(const std::vector<std::string>& excluded, const Ids& ids,
                                          const Execution& execution);
 

@@ -21,6 +21,8 @@ namespace {
 // No addition gives -0, so it marks the sums that a user has not touched.
 constexpr double kUntouched = -0.0;
 constexpr double kHidden = -std::numeric_limits<double>::infinity();
+// Negative terms count a little more, so that the rounding error of terms that cancel leaves no positive sum.
+constexpr double kNegativeBias = 1 + 0x1p-44;
 
 template <class T>
 void make_room(Array<T>& array, std::int64_t size) {
@@ -67,7 +69,6 @@ class alignas(64) Ranker {
     noting_ = true;
     rising_ = ratings_ == nullptr ||
               std::all_of(ratings_, ratings_ + history_.size(), [](double rating) { return rating >= 0; });
-    noise_ = 0;
     bar_ = 0;
   }
 
@@ -84,7 +85,7 @@ class alignas(64) Ranker {
 
     for (std::size_t at = 0; at < rows_.size(); ++at) {
       if (at + kLookAhead < rows_.size()) prefetch_row(rows_[at + kLookAhead]);
-      const double rating = ratings_ == nullptr ? 1 : ratings_[at];
+      const double rating = ratings_ == nullptr ? 1 : ratings_[at] * (ratings_[at] < 0 ? kNegativeBias : 1);
       // Such a rating changes no float score, and its terms might round to -0.
       if (std::abs(rating) < 1e-250) continue;
       if (bar_ > 0) {
@@ -92,8 +93,6 @@ class alignas(64) Ranker {
       } else {
         noting_ ? add_row<true, false>(rows_[at], rating) : add_row<false, false>(rows_[at], rating);
       }
-      if (rating > 0) continue;
-      for (const Entry& entry : rows_[at]) noise_ -= rating * entry.score * 0x1p-50;
     }
   }
 
@@ -148,10 +147,11 @@ class alignas(64) Ranker {
 
   void choose_best(Candidates candidates) {
     make_room(chosen_, candidates.count + kShortlistPadding);
-    const std::int64_t count = shortlist(candidates, product_.n, static_cast<float>(noise_), chosen_.data());
+    const std::int64_t count = shortlist(candidates, product_.n, chosen_.data());
     keys_.resize(count);
     for (std::int64_t at = 0; at < count; ++at) keys_[at] = make_key(scores_[at], chosen_[at]);
     if (count > 1) sorter_(keys_.data(), keys_.size(), hwy::SortDescending());
+    if (count > 0 && score_of(keys_[0]) == FLT_MAX) refuse_huge_scores();
     best_.resize(std::min(count, product_.n));
     for (std::size_t at = 0; at < best_.size(); ++at) best_[at] = entry_of(keys_[at]);
   }
@@ -192,8 +192,7 @@ class alignas(64) Ranker {
   Array<std::int32_t> touched_;
   std::int64_t touched_count_ = 0;
   bool rising_ = true;
-  double noise_ = 0;  // what may be left of terms that cancel
-  double bar_ = 0;    // 0 while there is none
+  double bar_ = 0;  // 0 while there is none
   Array<std::int32_t> leaders_;
   std::int64_t leader_count_ = 0;
 
@@ -205,6 +204,10 @@ class alignas(64) Ranker {
 };
 
 }  // namespace
+
+void refuse_huge_scores() {
+  throw InputError("ratings times scores pass the range of float32; rescale the ratings, or use --history binary");
+}
 
 void for_each_top_list(const ListProduct& product, const Execution& execution, const ListConsumer& consume) {
   const int threads = thread_count(execution);

@@ -27,6 +27,8 @@ struct ListProduct {
   }
 };
 
+[[noreturn]] void refuse_huge_scores();
+
 using ListConsumer = std::function<void(std::int32_t user, std::size_t step, std::span<const Entry> best, int worker)>;
 
 // Calls `consume` for each user and step, users in no fixed order, from workers below

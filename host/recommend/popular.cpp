@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/group_by.hpp"
-#include "base/parallel.hpp"
+#include "base/host_backend.hpp"
 
 namespace itemsim::eval {
 
@@ -13,9 +13,10 @@ Array<std::int64_t> column_offsets(const MatrixView& matrix, int threads) {
 
 Array<std::int32_t> longest_first(std::span<const std::int64_t> offsets, int threads) {
   const std::int64_t segments = std::ssize(offsets) - 1;
-  std::int64_t longest = 0;
-#pragma omp parallel for num_threads(threads) reduction(max : longest) if (segments > 1 << 16)
-  for (std::int64_t at = 0; at < segments; ++at) longest = std::max(longest, offsets[at + 1] - offsets[at]);
+  const auto longest =
+      static_cast<std::int64_t>(cpu::HostBackend({.threads = threads}).max(segments, [&](std::int64_t at) {
+        return offsets[at + 1] - offsets[at];
+      }));
 
   Array<std::int32_t> shortfalls(segments);
   parallel_for(segments, threads, [&](std::int64_t at) { shortfalls[at] = longest - (offsets[at + 1] - offsets[at]); });

@@ -21,6 +21,8 @@ namespace {
 
 using NumberedParams = RecommendParams<std::int32_t>;
 
+constexpr std::int64_t kBeyondAnyMemory = std::int64_t{1} << 56;  // entries, whose bytes can still be counted
+
 // The caller's ids as numbers. Those of users and the basket rise and are distinct.
 NumberedParams numbered(const RecommendParams<std::string>& params, const Log& log, const Ids& item_ids,
                         const Execution& execution) {
@@ -37,7 +39,7 @@ NumberedParams numbered(const RecommendParams<std::string>& params, const Log& l
     const bool hopeless = numbers.basket->empty() && params.ranking.fill == Fill::none;
     for (const std::string& item : *params.basket) {
       if (hopeless) throw InputError(fmt::format("--basket: no item is known, such as '{}'", item));
-      if (!item_ids.find(item)) note(execution, fmt::format("--basket: skipped the unknown item '{}'", item));
+      if (!item_ids.find(item)) warn(execution, fmt::format("--basket: skipped the unknown item '{}'", item));
     }
   }
   return numbers;
@@ -78,6 +80,20 @@ std::int64_t most_entries(const eval::ListProduct& product, Fill fill, const Exe
   }));
 }
 
+// A reason is a term, and is held twice while the threads' pieces are joined.
+void require_room_for_reasons(const eval::ListProduct& product, std::int64_t entries, std::int64_t reasons,
+                              const Execution& execution) {
+  const auto most =
+      static_cast<std::int64_t>(cpu::HostBackend(execution).sum(product.user_count(), [&](std::int64_t at) {
+        const std::span<const std::int32_t> history = product.histories.items_of(product.user_at(at));
+        std::int64_t terms = 0;
+        for (const std::int32_t item : history) terms += std::ssize(product.steps[0][item]);
+        return std::min(terms, product.n * std::min(reasons, std::ssize(history)));
+      }));
+  require_memory(entries * std::int64_t{sizeof(Entry)} + 2 * most * std::int64_t{sizeof(Reason)}, "--explain",
+                 "lower -n or --reasons, or choose users with --user");
+}
+
 Recommendations<Lists> rank(const MatrixView& log, const Lists& neighbors, const NumberedParams& params,
                             const Execution& execution) {
   const int threads = thread_count(execution);
@@ -87,8 +103,9 @@ Recommendations<Lists> rank(const MatrixView& log, const Lists& neighbors, const
   auto product = eval::product_of(histories, steps, params.n, params.ranking.history, params.excluded, execution);
   if (params.users) product.users = *params.users;
 
-  const std::int64_t entries = std::min(most_entries(product, params.ranking.fill, execution), std::int64_t{1} << 56);
+  const std::int64_t entries = std::min(most_entries(product, params.ranking.fill, execution), kBeyondAnyMemory);
   require_memory(entries * std::int64_t{sizeof(Entry)}, "the recommendations", "lower -n, or choose users with --user");
+  if (params.reasons > 0) require_room_for_reasons(product, entries, params.reasons, execution);
   std::optional<eval::PopularFill> fill;
   if (params.ranking.fill == Fill::popular) fill.emplace(log, params.excluded, threads);
 
@@ -140,7 +157,7 @@ Recommendations<NamedLists> recommend(const Log& log, const NamedLists& neighbor
                                       const RecommendParams<std::string>& params, const Execution& execution) {
   validate(params);
   require_log(log, params);
-  const eval::Joined joined(log, neighbors, execution);
+  const eval::Joined joined(log, neighbors, params.ranking.scoring, execution);
   const NumberedParams numbers = numbered(params, log, *joined.item_ids(), execution);
   return named(rank(joined.histories(), joined.lists(), numbers, execution), numbers, log, joined.item_ids());
 }

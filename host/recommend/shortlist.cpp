@@ -59,9 +59,9 @@ float bar_for(Candidates candidates, std::int64_t n, std::int32_t* maxima) {
 
 }  // namespace
 
-std::int64_t shortlist(Candidates candidates, std::int64_t n, float floor, std::int32_t* chosen) {
+std::int64_t shortlist(Candidates candidates, std::int64_t n, std::int32_t* chosen) {
   hn::StoreU(hn::Zero(kScores), kScores, candidates.scores + candidates.count);
-  const auto bar = hn::Set(kScores, std::max(bar_for(candidates, n, chosen), std::nextafter(floor, INFINITY)));
+  const auto bar = hn::Set(kScores, std::max(bar_for(candidates, n, chosen), FLT_TRUE_MIN));
   std::int64_t kept = 0;
   for (std::int64_t at = 0; at < candidates.count; at += kLanes) {
     const auto scores = hn::LoadU(kScores, candidates.scores + at);
@@ -83,8 +83,8 @@ namespace itemsim::eval {
 
 HWY_EXPORT(shortlist);
 
-std::int64_t shortlist(Candidates candidates, std::int64_t n, float floor, std::int32_t* chosen) {
-  return HWY_DYNAMIC_DISPATCH(shortlist)(candidates, n, floor, chosen);
+std::int64_t shortlist(Candidates candidates, std::int64_t n, std::int32_t* chosen) {
+  return HWY_DYNAMIC_DISPATCH(shortlist)(candidates, n, chosen);
 }
 
 }  // namespace itemsim::eval

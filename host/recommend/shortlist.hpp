@@ -13,9 +13,9 @@ struct Candidates {
   std::int64_t count;
 };
 
-// Keeps the `n` best scores above `floor`, all that tie with them, and usually few others. Moves
+// Keeps the `n` best positive scores, all that tie with them, and usually few others. Moves
 // them to the front, writes their items to `chosen` and returns their number. An infinite score
 // becomes the largest float.
-std::int64_t shortlist(Candidates candidates, std::int64_t n, float floor, std::int32_t* chosen);
+std::int64_t shortlist(Candidates candidates, std::int64_t n, std::int32_t* chosen);
 
 }  // namespace itemsim::eval

@@ -99,7 +99,7 @@ Tuning tune(const MatrixView& train, const MatrixView& validation, const TunePar
 
 Tuning tune(const Log& train, const Log& validation, const TuneParams& params, const Execution& execution) {
   validate(params, execution.engine);
-  eval::require_related(train, validation);
+  eval::require_related(train, validation, *train.item_ids);
   eval::HeldOut held_out(train, validation, *train.item_ids, thread_count(execution),
                          params.sample_users.value_or(INT64_MAX));
   return search(

@@ -55,7 +55,7 @@ Evaluation evaluate(const MatrixView& train, const MatrixView& test, const Lists
                     const EvaluateParams<std::int32_t>& params = {}, const Execution& execution = {});
 
 /// Matches users and items by id. The means run over every user whom `test` names. It is an
-/// InputError if none of its users, or none of its items, is in `train`.
+/// InputError if none of its users is in `train`, or none of its items is there or among the neighbours.
 Evaluation evaluate(const Log& train, const Log& test, const NamedLists& neighbors,
                     const EvaluateParams<std::string>& params = {}, const Execution& execution = {});
 

@@ -27,7 +27,7 @@ class Observer {
 /// Where and how a call runs. Only Engine::cusparse changes a result, and only in its last digits.
 struct Execution {
   Engine engine = Engine::automatic;
-  int threads = 0;  ///< 0 takes OpenMP's default: every core that the process may use
+  int threads = 0;  ///< 0 takes every core that the process may use, or OMP_NUM_THREADS
   Observer* observer = nullptr;
   int device = 0;                  ///< the CUDA device
   std::int64_t device_budget = 0;  ///< bytes of GPU memory; 0 takes what is free

@@ -120,14 +120,14 @@ struct WriteOptions {
   std::optional<std::string> key_separator;    ///< --key-separator
   std::optional<std::string> entry_separator;  ///< --entry-separator
   std::optional<std::string> score_separator;  ///< --score-separator
-  std::optional<std::string> key_prefix;       ///< --key-prefix, before each key of ListFormat::redis
+  std::optional<std::string> key_prefix;  ///< --key-prefix, for ListFormat::redis; unset: "similar:" or "recommended:"
 };
 
 /// The format that `path` will get. Throws OptionError if the options do not go with it, so call it
 /// before long work.
 ListFormat list_format(const std::filesystem::path& path, const WriteOptions& options = {});
 
-/// The file appears whole or not at all.
+/// The file appears whole or not at all. It is an InputError if no item of a whole run has a neighbour.
 void write_neighbors(const std::filesystem::path& path, const NamedLists& neighbors, const WriteOptions& options = {},
                      const Execution& execution = {});
 void write_recommendations(const std::filesystem::path& path, const NamedLists& recommendations,

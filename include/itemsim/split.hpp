@@ -9,11 +9,11 @@
 
 namespace itemsim {
 
-/// Which rows are held out for the test.
+/// Which rows are held out for the test. A "step" is a user's rows that have one time, such as a basket.
 enum class SplitBy {
-  user_time,  ///< each user's latest floor(share × rows); equal times in the items' id order
+  user_time,  ///< each user's fewest last steps that hold floor(share × rows), but never the first step
   time,       ///< the log's latest floor(share × rows), less any that share a time with an earlier row
-  last,       ///< each user's latest, unless it is the only one
+  last,       ///< each user's last step, unless it is the only one
   random,     ///< floor(share × rows) of each user's, by `seed`
 };
 
@@ -35,7 +35,7 @@ struct Split {
 
 void validate(const SplitParams& params);
 
-/// The result does not depend on the order of the rows.
+/// The result does not depend on the order of the rows. It is an InputError if either log would be empty.
 Split split(Rows rows, const SplitParams& params = {}, const Execution& execution = {});
 
 }  // namespace itemsim

@@ -63,11 +63,8 @@ struct Part {
 
 class Shards : public ::testing::TestWithParam<Setting> {};
 
-TEST_P(Shards, GiveTheWholeRunsBits) {
+void expect_the_whole_runs_bits(const Matrix& matrix, const SimilarityParams& params) {
   constexpr std::int32_t kShards = 7;
-  SimilarityParams params = GetParam().params;
-  params.k = 9;
-  const Matrix matrix = random_matrix(1, 150, 400, 30);
   const Lists whole = similarity(matrix.view(), params, {.engine = Engine::cpu});
   const Statistics all = statistics(matrix.view(), params);
   EXPECT_EQ(rating_total(all.rating_sums), all.totals.rating_total);
@@ -96,6 +93,14 @@ TEST_P(Shards, GiveTheWholeRunsBits) {
   }
   EXPECT_EQ(entries, whole.entries());
 }
+
+TEST_P(Shards, GiveTheWholeRunsBits) {
+  SimilarityParams params = GetParam().params;
+  params.k = 9;
+  expect_the_whole_runs_bits(random_matrix(1, 150, 400, 30), params);
+}
+
+TEST(HardShards, AgreeOnWhichRowsAreCoarse) { for_each_hard_case(200, expect_the_whole_runs_bits); }
 
 INSTANTIATE_TEST_SUITE_P(Product, Shards, ::testing::ValuesIn(product_settings()), ::testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(Swing, Shards, ::testing::ValuesIn(swing_settings()), ::testing::PrintToStringParamName());

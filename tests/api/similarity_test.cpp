@@ -89,5 +89,23 @@ TEST(Estimate, CountsTermsAndBoundsEntries) {
   EXPECT_EQ(estimate(matrix.view(), {.measure = Measure::swing}).terms, 3 * 2 * 50);
 }
 
+TEST(Similarity, WarnsOfSwingOnMillionsWhoShareTwoItemsEvenWhereTheEstimateMissesThem) {
+  struct StopsWhenWarned : Observer {
+    void warning(std::string_view text) override { said = text; }
+    bool progress(std::string_view /*stage*/, double /*share_done*/) override { return said.empty(); }
+    std::string said;
+  } observer;
+  constexpr std::int32_t kSharers = 3'000'000;
+  constexpr std::int32_t kLoners = 6'000'000;
+  Matrix matrix{.users = kSharers + kLoners, .items = 2 + kLoners / 1000};
+  for (std::int32_t user = 0; user < matrix.users; ++user) {
+    if (user < kSharers) matrix.columns.push_back(0);
+    matrix.columns.push_back(user < kSharers ? 1 : 2 + (user - kSharers) / 1000);
+    matrix.offsets.push_back(std::ssize(matrix.columns));
+  }
+  EXPECT_THROW(similarity(matrix.view(), {.measure = Measure::swing}, {Engine::cpu, 1, &observer}), Interrupted);
+  EXPECT_THAT(observer.said, ::testing::HasSubstr("--max-item-users"));
+}
+
 }  // namespace
 }  // namespace itemsim::testing

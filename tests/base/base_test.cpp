@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <fstream>
 #include <random>
 
 #include "base/group_by.hpp"
@@ -42,6 +43,25 @@ TEST(Grouping, IsAStableSort) {
   EXPECT_EQ(order, expected);
   EXPECT_EQ(grouping.offsets()[1], std::ranges::count(keys, 0));
   EXPECT_EQ(grouping.offsets()[100], keys.size());
+}
+
+TEST(Memory, FollowsEitherVersionOfControlGroups) {
+  const std::filesystem::path root = ::testing::TempDir() + "itemsim-root-" + std::to_string(getpid());
+  const auto save = [&](const char* name, const char* text) {
+    std::filesystem::create_directories((root / name).parent_path());
+    std::ofstream(root / name) << text;
+  };
+  save("proc/meminfo", "MemAvailable: 1000 kB\n");
+  save("sys/fs/cgroup/jobs/memory.max", "9000\n");
+  save("sys/fs/cgroup/jobs/memory.stat", "file 5\nanon 1000\n");
+  save("sys/fs/cgroup/memory/memory.limit_in_bytes", "7000\n");
+  save("sys/fs/cgroup/memory/memory.stat", "rss 5\ntotal_rss 2000\n");
+  EXPECT_EQ(available_memory(root), 1'024'000);
+  save("proc/self/cgroup", "0::/jobs/mine\n");
+  EXPECT_EQ(available_memory(root), 8000);
+  save("proc/self/cgroup", "5:cpu:/\n4:memory:/docker/abc\n");
+  EXPECT_EQ(available_memory(root), 5000);
+  std::filesystem::remove_all(root);
 }
 
 TEST(Forecast, RefusesListsThatCannotFit) {

@@ -161,5 +161,29 @@ TEST_F(Commands, AReportThatCannotBePrintedIsAFailure) {
   EXPECT_THAT(outcome.err, HasSubstr("standard output"));
 }
 
+using Defaults = ProgramTest;
+
+TEST_F(Defaults, RedisKeysHaveAPrefix) {
+  save("log.csv", "user,item\nu,a\nu,b\nv,a\n");
+  const auto deleted = [](const std::string& key) {
+    return testing::HasSubstr("DEL\r\n$" + std::to_string(key.size()) + "\r\n" + key + "\r\n");
+  };
+  EXPECT_THAT(succeed({"similarity", "log.csv", "-o", "-", "--output-format", "redis"}).out, deleted("similar:a"));
+  EXPECT_THAT(succeed({"recommend", "log.csv", "-o", "-", "--output-format", "redis"}).out, deleted("recommended:v"));
+  EXPECT_THAT(succeed({"similarity", "log.csv", "-o", "-", "--output-format", "redis", "--key-prefix", ""}).out,
+              deleted("a"));
+}
+
+TEST_F(Defaults, ASplitInventsNoRatingsAndNoPurchases) {
+  save("log.csv", "user,item,timestamp\nu,a,1\nu,b,2\n");
+  succeed({"split", "log.csv", "--by", "last", "--train", "a.csv", "--test", "b.jsonl"});
+  EXPECT_EQ(load("a.csv"), "user,item,timestamp\nu,a,1\n");
+  EXPECT_EQ(load("b.jsonl"), "{\"user\": \"u\", \"item\": \"b\", \"timestamp\": 2}\n");
+  save("log.csv", "user,item,count,timestamp\nu,a,2,1\nu,c,1,1\nu,a,-1,2\nu,b,1,2\nu,c,-1,2\n");
+  succeed({"split", "log.csv", "--by", "last", "--train", "a.csv", "--test", "b.csv"});
+  EXPECT_EQ(load("a.csv"), "user,item,rating,timestamp\nu,a,2,1\n");
+  EXPECT_EQ(load("b.csv"), "user,item,rating,timestamp\nu,b,1,2\n");
+}
+
 }  // namespace
 }  // namespace itemsim::cli

@@ -90,10 +90,32 @@ TEST_F(Failure, ASignalWhileWriting) {
   }
 }
 
+TEST_F(Failure, AResultWithoutNeighboursReplacesNothing) {
+  expect_failure("$0 similarity log.csv --min-shared-users 5000 -o out.json", "no item has a neighbour");
+  EXPECT_EQ(shell("$0 similarity log.csv --min-shared-users 5000 -o - --output-format redis").out, "");
+  EXPECT_EQ(shell("$0 recommend log.csv --min-shared-users 5000 -o - --output-format redis").out, "");
+}
+
+TEST_F(Failure, AMountedOutputIsRefusedBeforeAnyReading) {
+  if (shell("unshare -rm true").status != 0) GTEST_SKIP() << "this system allows no mounts of one's own";
+  expect_failure("unshare -rm sh -c \"mount --bind out.json out.json && $0 similarity missing.csv -o out.json\"",
+                 "mount its folder");
+}
+
+TEST_F(Failure, ThreadsThatCannotStartAreDoneWithout) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "the sanitizer needs threads and address space of its own";
+#endif
+  // A thread's stack is as large as this limit, for which the address space has no room.
+  const Outcome outcome = shell("ulimit -s 4000000 -v 2000000 && $0 similarity log.csv --threads 4 -o -");
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_TRUE(outcome.out == succeed({"similarity", "log.csv", "-o", "-"}).out);
+}
+
 TEST_F(Failure, StandardOutputIsWrittenThroughByAnyName) {
-  const Outcome outcome = shell("echo 1,2 | $0 similarity - -o /dev/stdout >>out.json");
+  const Outcome outcome = shell("printf '1,2\\n1,3' | $0 similarity - --measure dot -o /dev/stdout >>out.json");
   EXPECT_EQ(outcome.status, 0);
-  EXPECT_EQ(load("out.json"), "old{\n\"2\": []\n}\n");
+  EXPECT_EQ(load("out.json"), "old{\n\"2\": [[\"3\", 1]],\n\"3\": [[\"2\", 1]]\n}\n");
   EXPECT_EQ(shell("$0 similarity log.csv -o - >>log.csv").status, 2);
 }
 

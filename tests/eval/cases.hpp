@@ -36,7 +36,9 @@ std::vector<Ranking> all_rankings();
 
 struct NoteTaker : Observer {
   void note(std::string_view text) override { notes.append(text).append("\n"); }
+  void warning(std::string_view text) override { warnings.append(text).append("\n"); }
   std::string notes;
+  std::string warnings;
 };
 
 }  // namespace itemsim::eval

@@ -123,7 +123,10 @@ std::map<Metric, Figure> plain_metrics(const MatrixView& train, const MatrixView
   for (const auto& [hits, length] : hits_and_lengths) {
     values[Metric::pooled_recall].push_back(pooled + (hits - pooled * length) / mean_length);
   }
-  const std::set<std::int32_t> items(train.columns.begin(), train.columns.end());
+  std::set<std::int32_t> items(train.columns.begin(), train.columns.end());
+  for (std::int32_t item = 0; item < neighbors.size(); ++item) {
+    for (const Entry& entry : neighbors[item]) items.insert({item, entry.item});
+  }
   std::map<Metric, Figure> figures{{Metric::coverage, {static_cast<double>(shown.size()) / items.size(), NAN}}};
   for (const auto& [metric, column] : values) figures[metric] = mean_of(column);
   return figures;
@@ -171,6 +174,13 @@ TEST(EvaluateMatrices, RefusesATestMatrixThatDoesNotFit) {
   Matrix malformed = train;
   malformed.columns[0] = -1;
   EXPECT_THROW(evaluate(train.view(), malformed.view(), Lists(20)), InputError);
+}
+
+TEST(EvaluateLogs, TheNeighboursItemsCountAsKnown) {
+  const NamedLists neighbors = lists_of({{"a", {{"c", 1}, {"d", 0.5}, {"e", 0.25}}}, {"f", {}}});
+  const Metrics got = evaluate(log_of({{"ann", {{"a", 1}, {"b", 1}}}}), log_of({{"ann", {{"c", 1}}}}), neighbors).at[0];
+  EXPECT_EQ(got[Metric::recall].value, 1);
+  EXPECT_EQ(got[Metric::coverage].value, 0.5);
 }
 
 }  // namespace

@@ -93,9 +93,7 @@ TEST(ListProduct, TermsThatCancelLeaveNoScoreAndNoRepeat) {
   EXPECT_EQ(ranked({-0.0, -1e-320, 2}), (List{{3, 2}}));
 }
 
-TEST(ListProduct, AScoreBeyondFloatIsTheLargestFloat) {
-  EXPECT_EQ(ranked({1e300, 1e308, 1e308}), (List{{3, FLT_MAX}}));
-}
+TEST(ListProduct, AScoreBeyondFloatIsRefused) { EXPECT_THROW(ranked({1e300, 1e308, 1e308}), InputError); }
 
 TEST(ListProduct, ASumThatRoundsUpToTheBarTiesWithIt) {
   // Item 3 leads after the first step. Item 2 then comes within half a float's step of it.

@@ -52,7 +52,7 @@ TEST_F(Recommend, ServesABasketWithOrWithoutALog) {
   const Params params{.basket = Names{"b", "new", "a", "b"}};
   const ScoredById expected{{"basket", {{"d", 1}, {"c", 0.5}}}};
   EXPECT_EQ(lists(params, {.observer = &observer}), expected);
-  EXPECT_THAT(observer.notes, HasSubstr("'new'"));
+  EXPECT_THAT(observer.warnings, HasSubstr("'new'"));
   EXPECT_EQ(plain(recommend(Log{}, neighbors_, params).lists), expected);
 }
 
@@ -80,6 +80,20 @@ TEST_F(Recommend, CountsRatingsThatAddNothing) {
   NoteTaker observer;
   EXPECT_EQ(lists({}, {.observer = &observer})["ann"], Scored{});
   EXPECT_THAT(observer.notes, testing::AllOf(HasSubstr("2 ratings"), HasSubstr("--history binary")));
+}
+
+TEST_F(Recommend, WarnsOfAMissingShardAndOfExclusionsThatMatchNothing) {
+  const auto warnings = [&](const NamedLists& neighbors, const Params& params) {
+    NoteTaker observer;
+    recommend(log_, neighbors, params, {.observer = &observer});
+    return observer.warnings;
+  };
+  NamedLists whole = lists_of({{"a", {{"b", 1}}}, {"b", {{"a", 1}}}});
+  EXPECT_EQ(warnings(whole, {.excluded = {"a", "unknown"}}), "");
+  EXPECT_THAT(warnings(whole, {.excluded = {"a.0"}}), HasSubstr("'a.0'"));
+  EXPECT_THAT(warnings(lists_of({{"a", {{"b", 1}}}}), {}), HasSubstr("shard"));
+  whole.listed = Array<std::int32_t>{0};
+  EXPECT_THAT(warnings(whole, {}), HasSubstr("shard"));
 }
 
 TEST(RecommendFromALog, ChosenUsersGetTheListsOfAWholeRun) {

@@ -1,5 +1,6 @@
 #include "itemsim/output.hpp"
 
+#include <fcntl.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -29,6 +30,10 @@ constexpr const char* kLists = "7\t=1:0.5,a \"b\":1e-07\n=1\t\n007\t7:0.33333334
 
 class Writing : public FileTest {
  protected:
+  int shell(const std::string& command) const {
+    return std::system(fmt::format("cd '{}' && ({}) >answer 2>&1", folder_.string(), command).c_str());
+  }
+
   [[nodiscard]] NamedLists neighbors(const std::string& text = kJson) const {
     return read_neighbors({save("n", text)});
   }
@@ -106,10 +111,43 @@ TEST(Cells, OnlyWhatASpreadsheetWouldRunIsGuarded) {
     append_cell(out, text);
     return out;
   };
-  for (const std::string formula : {"=1+1", "+SUM(A1)", "-cmd|x", "@a!b", "''=2"})
+  for (const std::string formula : {"=1+1", "+SUM(A1)", "-cmd|x", "@a!b", "''=2", "' =3"})
     EXPECT_EQ(cell(formula), "'" + formula);
   for (const char* text : {"-9e1ONY", "@ann", "+1", "'tis", "a=(b)"}) EXPECT_EQ(cell(text), text);
+  EXPECT_EQ(cell(" =1"), "\"' =1\"");
+  EXPECT_EQ(cell("\t\r-a(b)"), "\"'\t\r-a(b)\"");
   EXPECT_EQ(cell("a;=1"), "\"a;=1\"");
+}
+
+TEST_F(Writing, ANewFileKeepsTheOldOnesAccessList) {
+  write_text(at("out"), "old");
+  if (shell("setfacl -m u:12345:r,g::- out && setfacl -d -m u:23456:rw .") != 0) GTEST_SKIP() << "no access lists here";
+  const auto expect_kept = [&] {
+    ASSERT_EQ(shell("getfacl -n out >before"), 0);
+    write_text(at("out"), "new");
+    EXPECT_EQ(shell("getfacl -n out | cmp - before"), 0);
+  };
+  expect_kept();
+  ASSERT_EQ(shell("setfacl -b out"), 0);
+  expect_kept();
+}
+
+TEST_F(Writing, WaitsForRoomInANonBlockingPipe) {
+  std::array<int, 2> ends{};
+  ASSERT_EQ(pipe2(ends.data(), O_CLOEXEC), 0);
+  const File reading(ends[0]);
+  std::optional<File> writing(ends[1]);
+  fcntl(ends[1], F_SETFL, O_NONBLOCK);
+  const std::string text(1 << 20, 'x');
+  std::size_t received = 0;
+  std::thread reader([&] {
+    std::array<char, 64> little{};
+    for (ssize_t count = 0; (count = read(ends[0], little.data(), little.size())) > 0;) received += count;
+  });
+  EXPECT_NO_THROW(write_text(fmt::format("/dev/fd/{}", ends[1]), text));
+  writing.reset();
+  reader.join();
+  EXPECT_EQ(received, text.size());
 }
 
 TEST_F(Writing, AFailureLeavesTheOldFileAndNothingElse) {
@@ -188,10 +226,6 @@ class Redis : public Writing {
   }
 
  private:
-  int shell(const std::string& command) const {
-    return std::system(fmt::format("cd '{}' && ({}) >answer 2>&1", folder_.string(), command).c_str());
-  }
-
   static int free_port() {
     const File probe(socket(AF_INET, SOCK_STREAM, 0));
     sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}};

@@ -106,12 +106,21 @@ Rows timed_rows() {
 
 TEST(Split, EachWayHoldsOutItsRows) {
   const auto held_out = [](const SplitParams& params) { return lines_of(split(timed_rows(), params).test); };
-  EXPECT_EQ(held_out({SplitBy::user_time, 0.5}), (Lines{"a|10|1|5", "a|1|1|7"}));
-  EXPECT_EQ(lines_of(split(timed_rows(), {SplitBy::user_time, 0.5}).train), (Lines{"a|2|1|-1", "a|9|1|5", "b|1|1|9"}));
+  EXPECT_EQ(held_out({SplitBy::user_time, 0.5}), (Lines{"a|9|1|5", "a|10|1|5", "a|1|1|7"}));
+  EXPECT_EQ(lines_of(split(timed_rows(), {SplitBy::user_time, 0.5}).train), (Lines{"a|2|1|-1", "b|1|1|9"}));
   EXPECT_EQ(held_out({SplitBy::last}), Lines{"a|1|1|7"});
-  EXPECT_EQ(held_out({SplitBy::time, 0.1}), Lines{});
+  EXPECT_THROW(held_out({SplitBy::time, 0.1}), InputError);
   EXPECT_EQ(held_out({SplitBy::time, 0.6}), (Lines{"a|1|1|7", "b|1|1|9"}));
   EXPECT_EQ(held_out({SplitBy::time, 0.8}), (Lines{"a|9|1|5", "a|10|1|5", "a|1|1|7", "b|1|1|9"}));
+}
+
+TEST(Split, KeepsABasketTogetherAndTheFirstOneForTraining) {
+  const Rows rows =
+      rows_from({{"a", "1", 1, 5}, {"a", "2", 1, 7}, {"a", "3", 1, 7}, {"b", "1", 1, 9}, {"b", "2", 1, 9}});
+  for (const SplitParams& params :
+       {SplitParams{SplitBy::last}, {SplitBy::user_time, 0.5}, {SplitBy::user_time, 0.99}}) {
+    EXPECT_EQ(lines_of(split(rows, params).test), (Lines{"a|2|1|7", "a|3|1|7"}));
+  }
 }
 
 TEST(Split, TheShareIsAnExactDecimalAndTheSeedDecides) {

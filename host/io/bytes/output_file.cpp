@@ -1,7 +1,10 @@
 #include "io/bytes/output_file.hpp"
 
 #include <fcntl.h>
+#include <linux/limits.h>
+#include <poll.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -67,6 +70,36 @@ int follow_links(fs::path& path) {
   return -1;
 }
 
+fs::path folder_of(const fs::path& file) { return file.has_parent_path() ? file.parent_path() : "."; }
+
+// Refuses now what renaming would refuse after all the work.
+void require_replaceable(const fs::path& target, std::string_view name) {
+  if (faccessat(AT_FDCWD, target.c_str(), W_OK, AT_EACCESS) != 0) throw_file_error("write", name);
+  struct statx file {};
+  struct stat folder {};
+  if (statx(AT_FDCWD, target.c_str(), 0, STATX_UID, &file) != 0 || stat(folder_of(target).c_str(), &folder) != 0)
+    return;
+  if ((file.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0) {
+    throw FileError(fmt::format("cannot replace {}, because it is a mount point; mount its folder instead", name));
+  }
+  const uid_t user = geteuid();
+  const bool is_anothers =
+      (folder.st_mode & S_ISVTX) != 0 && user != 0 && user != file.stx_uid && user != folder.st_uid;
+  if (is_anothers || (file.stx_attributes & STATX_ATTR_APPEND) != 0) throw_file_error("replace", name, EPERM);
+}
+
+// Gives the file the old one's access control list, or none, in place of what it got from its folder.
+bool copy_access_list(const fs::path& old, int file) {
+  constexpr const char* kAttribute = "system.posix_acl_access";
+  std::vector<char> list(XATTR_SIZE_MAX);
+  const ssize_t size = getxattr(old.c_str(), kAttribute, list.data(), list.size());
+  if (size >= 0) return fsetxattr(file, kAttribute, list.data(), size, 0) == 0;
+  return fremovexattr(file, kAttribute) == 0 || errno == ENODATA || errno == ENOTSUP;
+}
+
+// Some file systems cannot sync, and say so with EINVAL.
+bool sync_to_disk(const File& file) { return fsync(file.get()) == 0 || errno == EINVAL; }
+
 // A gzip member of its own, so that pieces can be compressed side by side.
 std::string_view compress(std::string_view text, Array<char>& out) {
   z_stream state{};
@@ -119,11 +152,12 @@ OutputFile::~OutputFile() {
 
 void OutputFile::create_beside_target() {
   struct stat old {};
-  const bool replaces = stat(target_.c_str(), &old) == 0;
-  if (replaces && faccessat(AT_FDCWD, target_.c_str(), W_OK, AT_EACCESS) != 0) throw_file_error("write", name_);
+  replaces_ = stat(target_.c_str(), &old) == 0;
+  if (replaces_) require_replaceable(target_, name_);
   // Until it has the old file's permissions, only its owner may open it.
-  const mode_t mode = replaces ? 0600 : 0666;
-  const fs::path folder = target_.has_parent_path() ? target_.parent_path() : ".";
+  const mode_t mode = replaces_ ? 0600 : 0666;
+  const fs::path folder = folder_of(target_);
+
   // A file without a name leaves nothing behind, even after SIGKILL. It gets one through /proc.
   if (access("/proc/self/fd", X_OK) == 0) file_ = File(open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode));
   if (!file_) {
@@ -135,10 +169,11 @@ void OutputFile::create_beside_target() {
     hidden_ = name;
     NameLock::names.push_back(&hidden_);
   }
-  if (!replaces) return;
+  if (!replaces_) return;
   // Another group must not get the old one's permissions.
   const bool same_group = fchown(file_.get(), old.st_uid, old.st_gid) == 0 || fchown(file_.get(), -1, old.st_gid) == 0;
-  fchmod(file_.get(), old.st_mode & (same_group ? 0777 : 0707));
+  const bool same_list = copy_access_list(target_, file_.get());
+  fchmod(file_.get(), old.st_mode & (same_group && same_list ? 0777 : 0707));
 }
 
 void OutputFile::write_bytes(std::string_view bytes, std::int64_t offset) const {
@@ -147,6 +182,11 @@ void OutputFile::write_bytes(std::string_view bytes, std::int64_t offset) const 
       return target_.empty() ? ::write(file_.get(), bytes.data(), bytes.size())
                              : pwrite(file_.get(), bytes.data(), bytes.size(), offset);
     });
+    if (count < 0 && errno == EAGAIN) {  // another program has made a shared descriptor non-blocking
+      pollfd room{file_.get(), POLLOUT, 0};
+      poll(&room, 1, -1);
+      continue;
+    }
     if (count < 0) throw_file_error("write", name_);
     bytes.remove_prefix(count);
     offset += count;
@@ -173,8 +213,12 @@ void OutputFile::write(std::int64_t pieces, int threads, Stage& stage, const Pie
           if (target_.empty()) write_bytes(bytes, offset);
         });
     if (!target_.empty()) write_bytes(bytes, offset);
+    // The disk works meanwhile, so that little is left for the sync.
+    if (replaces_) sync_file_range(file_.get(), offset, std::ssize(bytes), SYNC_FILE_RANGE_WRITE);
     stage.advance(1.0 / static_cast<double>(tasks));
   });
+  // Or a power cut could lose both the old file and this one.
+  if (replaces_ && !sync_to_disk(file_)) throw_file_error("write", name_);
   // Network file systems report a failed write when a descriptor is closed.
   if (close(dup(file_.get())) != 0 && errno != EINTR && errno != EBADF) throw_file_error("write", name_);
 }
@@ -197,7 +241,16 @@ void OutputFile::drop_hidden_name() {
 void OutputFile::commit(std::span<OutputFile* const> files) {
   std::vector<OutputFile*> waiting(files.begin(), files.end());
   std::erase_if(waiting, [](const OutputFile* file) { return file->target_.empty(); });
-  // Each but the last keeps the old file under another name, to go back to if a later one fails.
+  put_in_place(waiting);
+  for (const OutputFile* file : waiting) {
+    // The old file is gone either way, so a failure here is no reason to report the output as lost.
+    if (file->replaces_) sync_to_disk(File(open(folder_of(file->target_).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)));
+  }
+}
+
+void OutputFile::put_in_place(
+    std::span<OutputFile* const>
+        waiting) {  // Each but the last keeps the old file under another name, to go back to if a later one fails.
   std::vector<std::string> old_names(waiting.size());
   const NameLock lock;
   std::size_t placed = 0;

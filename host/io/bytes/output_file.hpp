@@ -32,6 +32,7 @@ class OutputFile {
   void commit() { commit(std::array{this}); }
 
  private:
+  static void put_in_place(std::span<OutputFile* const> waiting);
   void create_beside_target();
   void write_bytes(std::string_view bytes, std::int64_t offset) const;
   void give_hidden_name();
@@ -41,6 +42,7 @@ class OutputFile {
   bool gzip_;
   std::filesystem::path target_;  // empty if written through
   std::string hidden_;            // the file's name for now, if it has one
+  bool replaces_ = false;
   File file_;
 };
 

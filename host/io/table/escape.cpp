@@ -11,7 +11,7 @@
 namespace itemsim {
 
 bool is_formula(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of('\''), text.size()));
+  while (!text.empty() && (text[0] == '\'' || static_cast<unsigned char>(text[0]) <= ' ')) text.remove_prefix(1);
   if (text.empty()) return false;
   const bool signed_or_at = text[0] == '+' || text[0] == '-' || text[0] == '@';
   return text[0] == '=' || (signed_or_at && text.find_first_of("(|!") != std::string_view::npos);

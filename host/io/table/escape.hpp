@@ -4,7 +4,7 @@
 
 namespace itemsim {
 
-// Whether a spreadsheet would run the text, after any apostrophes that it starts with.
+// Whether a spreadsheet would run the text, after any apostrophes and blanks that it starts with.
 bool is_formula(std::string_view text);
 
 // Takes off the apostrophe that append_cell put before a formula.

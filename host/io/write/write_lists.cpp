@@ -18,22 +18,32 @@ void append_bulk_string(std::string& out, std::string_view text) {
   out.append("$").append(std::to_string(text.size())).append("\r\n").append(text).append("\r\n");
 }
 
+// What a file of lists holds.
+struct Content {
+  std::string_view key_column;
+  std::string_view entry_column;
+  std::string_view key_prefix;  // keeps Redis keys apart from any others
+};
+
+constexpr Content kNeighbors{"item", "neighbor", "similar:"};
+constexpr Content kRecommendations{"user", "item", "recommended:"};
+
 // The text of lists in one format.
 class ListFormatter {
  public:
-  ListFormatter(const NamedLists& lists, ListFormat format, const WriteOptions& options, int threads)
+  ListFormatter(const NamedLists& lists, Content content, ListFormat format, const WriteOptions& options, int threads)
       : format_(format),
         cell_separator_(format == ListFormat::tsv ? '\t' : ','),
         key_separator_(options.key_separator.value_or("\t")),
         entry_separator_(options.entry_separator.value_or(",")),
         score_separator_(options.score_separator.value_or(":")),
-        key_prefix_(options.key_prefix.value_or("")),
+        key_prefix_(options.key_prefix.value_or(std::string(content.key_prefix))),
         items_(*lists.item_ids, threads, [&](std::string& out, std::string_view id) { spell_item(out, id); }) {}
 
-  [[nodiscard]] std::string opening(std::array<std::string_view, 2> columns) const {
+  [[nodiscard]] std::string opening(Content content) const {
     if (format_ == ListFormat::json) return "{";
     if (format_ != ListFormat::csv && format_ != ListFormat::tsv) return "";
-    return fmt::format("{1}{0}{2}{0}score\n", cell_separator_, columns[0], columns[1]);
+    return fmt::format("{1}{0}{2}{0}score\n", cell_separator_, content.key_column, content.entry_column);
   }
   [[nodiscard]] std::string_view closing() const { return format_ == ListFormat::json ? "\n}\n" : ""; }
 
@@ -133,7 +143,7 @@ class ListFormatter {
   SpelledIds items_;
 };
 
-void write_lists(const std::filesystem::path& path, const NamedLists& lists, std::array<std::string_view, 2> columns,
+void write_lists(const std::filesystem::path& path, const NamedLists& lists, Content content,
                  const WriteOptions& options, const Execution& execution) {
   const ListFormat format = list_format(path, options);
   if (!lists.row_ids || !lists.item_ids || lists.row_ids->size() != lists.lists.size()) {
@@ -141,7 +151,7 @@ void write_lists(const std::filesystem::path& path, const NamedLists& lists, std
   }
   const int threads = thread_count(execution);
   Stage stage(execution, "write");
-  const ListFormatter formatter(lists, format, options, threads);
+  const ListFormatter formatter(lists, content, format, options, threads);
   const std::int64_t count = lists.listed ? std::ssize(*lists.listed) : lists.lists.size();
   const auto row_at = [&](std::int64_t at) {
     return lists.listed ? (*lists.listed)[at] : static_cast<std::int32_t>(at);
@@ -168,7 +178,7 @@ void write_lists(const std::filesystem::path& path, const NamedLists& lists, std
   OutputFile file(path);
   file.write(std::ssize(starts) - 1, threads, stage, [&](std::int64_t piece, int worker) {
     PieceText& text = texts[worker];
-    std::string key = piece == 0 ? formatter.opening(columns) : "";
+    std::string key = piece == 0 ? formatter.opening(content) : "";
     char* out = put(text.room(nullptr, key.size()), key);
     for (std::int64_t at = starts[piece]; at < starts[piece + 1]; ++at) {
       const std::int32_t row = row_at(at);
@@ -217,12 +227,21 @@ ListFormat list_format(const std::filesystem::path& path, const WriteOptions& op
 
 void write_neighbors(const std::filesystem::path& path, const NamedLists& neighbors, const WriteOptions& options,
                      const Execution& execution) {
-  write_lists(path, neighbors, {"item", "neighbor"}, options, execution);
+  if (neighbors.lists.entries() == 0) {
+    constexpr std::string_view kNone =
+        "no item has a neighbour; check the log's columns, and filters such as --min-shared-users and --min-score";
+    if (!neighbors.listed) throw InputError(std::string(kNone));
+    warn(execution, fmt::format("in this part, {}", kNone));
+  }
+  write_lists(path, neighbors, kNeighbors, options, execution);
 }
 
 void write_recommendations(const std::filesystem::path& path, const NamedLists& recommendations,
                            const WriteOptions& options, const Execution& execution) {
-  write_lists(path, recommendations, {"user", "item"}, options, execution);
+  if (options.format == ListFormat::redis && !recommendations.listed && recommendations.lists.entries() == 0) {
+    throw InputError("nobody has a recommendation, so loading this into Redis would delete every list");
+  }
+  write_lists(path, recommendations, kRecommendations, options, execution);
 }
 
 }  // namespace itemsim

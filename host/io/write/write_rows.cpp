@@ -10,6 +10,7 @@
 #include "io/text/text.hpp"
 #include "itemsim/io.hpp"
 #include "itemsim/output.hpp"
+#include "log/counts.hpp"
 #include "log/grouping.hpp"
 
 namespace itemsim {
@@ -23,7 +24,7 @@ class RowFormatter {
         format_(format),
         separator_(format == RowFormat::tsv ? "\t" : ","),
         timed_(!rows.times.empty()),
-        rated_(timed_ || !rows.ratings.empty()),
+        rated_(!rows.ratings.empty() || (timed_ && !rows.lacks_ratings)),
         users_(*rows.user_ids, threads, [&](std::string& out, std::string_view id) { spell(out, id); }),
         items_(*rows.item_ids, threads, [&](std::string& out, std::string_view id) { spell(out, id); }) {}
 
@@ -70,7 +71,9 @@ class RowFormatter {
     switch (format_) {
       case RowFormat::json:
         if (first) out = put(put_padded(put(out, at == 0 ? "\n" : ",\n"), user), ": [");
-        out = write_number(put(put_padded(put(out, "["), item), ", "), rating);
+        out = put_padded(put(out, "["), item);
+        if (!rows_.lacks_ratings || has_time)
+          out = write_number(put(out, ", "), rating);  // a time is known by its place
         if (has_time) out = write_number(put(out, ", "), rows_.times[at]);
         return last ? put(out, "]]") : put(out, "], ");
       case RowFormat::jsonl:
@@ -102,11 +105,14 @@ class RowFormatter {
 void fill(OutputFile& file, const Rows& given, RowFormat format, Stage& stage, const Execution& execution) {
   constexpr std::int64_t kRowsAPiece = 1 << 15;
   const int threads = thread_count(execution);
-  std::optional<Rows> grouped;
-  if (!check_rows(given, threads) && (format == RowFormat::json || format == RowFormat::lists)) {
-    group_by_user(grouped.emplace(given), threads);
-  }
-  const Rows& rows = grouped ? *grouped : given;
+  const bool must_group = !check_rows(given, threads) && (format == RowFormat::json || format == RowFormat::lists);
+  // The file will not say that its ratings are counts, so a return whose purchase is elsewhere must go.
+  const bool must_drop =
+      given.ratings_are_counts && std::ranges::any_of(given.ratings, [](double count) { return count <= 0; });
+  Rows copy = must_group || must_drop ? given : Rows();
+  if (must_drop) drop_uncounted_pairs(copy, execution);
+  if (must_group) group_by_user(copy, threads);
+  const Rows& rows = must_group || must_drop ? copy : given;
   if (format == RowFormat::lists && !(rows.ratings.empty() && rows.times.empty())) {
     note(execution, "the lists format leaves out ratings and times");
   }
