@@ -142,7 +142,7 @@ TEST_F(Writing, WaitsForRoomInANonBlockingPipe) {
   std::size_t received = 0;
   std::thread reader([&] {
     std::array<char, 64> little{};
-    for (ssize_t count = 0; (count = read(ends[0], little.data(), little.size())) > 0;) received += count;
+    for (ssize_t count = 0; (count = ::read(ends[0], little.data(), little.size())) > 0;) received += count;
   });
   EXPECT_NO_THROW(write_text(fmt::format("/dev/fd/{}", ends[1]), text));
   writing.reset();
