@@ -3,7 +3,7 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 ITEMSIM := $(BUILD)/itemsim
 DEMO := $(BUILD)/demo
-PACKAGES := g++ cmake ninja-build libcli11-dev libfmt-dev libhwy-dev rapidjson-dev zlib1g-dev
+PACKAGES := g++ cmake ninja-build libarchive-dev libcli11-dev libfmt-dev libhwy-dev rapidjson-dev zlib1g-dev
 TEST_PACKAGES := acl libgmock-dev libgtest-dev redis-server
 
 .PHONY: all demo test clean

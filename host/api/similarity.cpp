@@ -50,6 +50,20 @@ Lists similarity(const MatrixView& matrix, const SimilarityParams& params, const
 }
 
 NamedLists similarity(const Log& log, const SimilarityParams& params, const Execution& execution) {
+  if (params.values == Values::rating && log.lacks_ratings) {
+    if (log.matrix.ratings.empty()) {
+      throw InputError(
+          "--values rating needs ratings, and the log has none; name their column with --columns, or leave out "
+          "--values");
+    }
+    note(execution, "the log has no ratings, so a pair's rating is its number of rows");
+  }
+  const auto has_pair = [](std::int64_t start, std::int64_t end) { return end - start > 1; };
+  if (log.matrix.users > 1 && std::ranges::adjacent_find(log.matrix.offsets, has_pair) == log.matrix.offsets.end()) {
+    throw InputError(
+        "no user has two items, so no item has a neighbour; check which column is the user's, or name it with "
+        "--columns");
+  }
   MatrixView matrix = log.matrix.view();
   Array<std::uint64_t> hashes;
   if (params.max_item_users) {

@@ -68,16 +68,16 @@ class InspectCommand : public Command {
   InspectCommand() : Command("inspect", "Show how a log is read, its shape, and what computing would cost") {
     options.add("LOG", "FILE", log_path_, "The log; - is standard input").required = true;
     options.add("--heaviest", "N", heaviest_, "Users and items to name (5)");
-    options.add("--labels", "FILE", labels_file_, "Titles for the items, such as movies.csv");
+    labeling_.declare(options, "Titles for the items, such as movies.csv");
     reading_.declare(options);
     execution_.declare(options, false);
   }
 
   void run(Console& console) override {
     if (heaviest_ < 0) throw OptionError("--heaviest must not be negative");
-    check_paths({log_path_, labels_file_}, {});
+    check_paths({log_path_, labeling_.file}, {});
     const Execution execution = execution_.start(console);
-    const Labels labels = labels_file_.empty() ? Labels() : read_labels(labels_file_, reading_.values.encoding);
+    const Labels labels = labeling_.read(reading_.values.encoding);
     log_ = read_log(log_path_, reading_.get(), execution);
     std::string text = "Reading\n";
     for (const std::string& line : console.take_notes()) text += fmt::format("  {}\n", printable(line));
@@ -91,7 +91,7 @@ class InspectCommand : public Command {
 
  private:
   Path log_path_;
-  Path labels_file_;
+  LabelOptions labeling_;
   std::int32_t heaviest_ = 5;
   ReadingOptions reading_;
   ExecutionOptions execution_;

@@ -33,17 +33,17 @@ class LookupCommand : public Command {
     options.add("NEIGHBORS", "FILE", neighbors_path_, "What `similarity` wrote").required = true;
     options.add("ITEM", "TEXT", query_, "An id or, with --labels, words of a title").required = true;
     options.add("-n", "N", n_, "Neighbours to show (10)");
-    options.add("--labels", "FILE", labels_file_, "A table of ids and titles, such as movies.csv");
+    labeling_.declare(options, "A table of ids and titles, such as movies.csv");
     options.add("--encoding", "NAME", encoding_, "The encoding of --labels (utf-8)");
     execution_.declare(options, false);
   }
 
   void run(Console& console) override {
     if (n_ < 1) throw OptionError("-n must be at least 1");
-    if (!encoding_.empty() && labels_file_.empty()) throw OptionError("--encoding has no effect without --labels");
-    check_paths({neighbors_path_, labels_file_}, {});
+    if (!encoding_.empty() && labeling_.file.empty()) throw OptionError("--encoding has no effect without --labels");
+    check_paths({neighbors_path_, labeling_.file}, {});
     const Execution execution = execution_.start(console);
-    if (!labels_file_.empty()) labels_ = read_labels(labels_file_, encoding_);
+    labels_ = labeling_.read(encoding_);
     neighbors_ = read_neighbors({neighbors_path_}, execution);
     const Lookup found = lookup(neighbors_, query_, labels_, n_, execution);
     const TitledItem& item = found.matches.front();
@@ -53,7 +53,7 @@ class LookupCommand : public Command {
 
  private:
   Path neighbors_path_;
-  Path labels_file_;
+  LabelOptions labeling_;
   std::string query_;
   std::string encoding_;
   std::int64_t n_ = 10;

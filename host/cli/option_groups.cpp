@@ -33,11 +33,15 @@ void ReadingOptions::declare(Options& options, bool merges_repeats) {
   options.add("--format", "NAME", values.format, "The log's format (by its name)");
   options.add("--columns", "ROLE=COLUMN,...", values.columns,
               "Names user, item, rating and time, by header or by position from 1");
-  options.add("--separator", "NAME", values.separator, "What separates a table's cells (by its first rows)");
+  options.add("--separator", "NAME", values.separator,
+              "What separates a table's cells (by its first rows), or items in lists and baskets (spaces)");
+  options.add("--quoting", "NAME", values.quoting,
+              "Whether a quoted cell has \"\" or \\\" for a quote, or quotes are text (by each cell)");
   options.flag("--header", header_, "The first row names the columns");
   options.flag("--no-header", no_header_, "The first row is data");
   options.add("--encoding", "NAME", values.encoding, "The text's encoding, such as latin1 or utf-16 (utf-8)");
   options.add("--date-order", "NAME", values.date_order, "Whether 03/04/2020 starts with the day or the month");
+  options.add("--time-unit", "NAME", values.time_unit, "The unit of times that are numbers (by their size)");
   if (merges_repeats)
     options.add("--repeats", "NAME", values.repeats, "Add up a pair's rows, or keep its latest (sum)");
 }
@@ -58,6 +62,17 @@ Log ReadingOptions::read(const Path& path, bool keep_ratings, const Execution& e
   execution.observer->note(fmt::format("{}: {} users, {} items, {} pairs", path.string(), count_text(users),
                                        count_text(items), count_text(std::ssize(log.matrix.columns))));
   return log;
+}
+
+void LabelOptions::declare(Options& options, std::string help) {
+  options.add("--labels", "FILE", file, std::move(help));
+  options.add("--label-columns", "id=COLUMN,title=COLUMN", columns_,
+              "Names the columns of --labels, by header or by position from 1");
+}
+
+Labels LabelOptions::read(const std::string& encoding) const {
+  if (file.empty() && !columns_.empty()) throw OptionError("--label-columns has no effect without --labels");
+  return file.empty() ? Labels() : read_labels(file, encoding, columns_);
 }
 
 void ExecutionOptions::declare(Options& options, bool engines) {

@@ -34,6 +34,19 @@ class ReadingOptions {
   bool no_header_ = false;
 };
 
+class LabelOptions {
+ public:
+  // `help` is that of --labels.
+  void declare(Options& options, std::string help);
+  // Empty without --labels.
+  [[nodiscard]] Labels read(const std::string& encoding) const;
+
+  Path file;
+
+ private:
+  std::string columns_;
+};
+
 class ExecutionOptions {
  public:
   // Without `engines`, only --threads.

@@ -61,7 +61,7 @@ class RecommendCommand : public Command {
     options.add("--basket", "ITEM,...", basket_, "Recommend to someone who has these items; \\, is a comma in an id");
     options.flag("--explain", explain_, "Show which history items contributed what");
     options.add("--reasons", "N", reasons_, "With --explain: the most history items to name for each (5)");
-    options.add("--labels", "FILE", labels_file_, "Titles for the printed table, such as movies.csv");
+    labeling_.declare(options, "Titles for the printed table, such as movies.csv");
     ranking_.declare(options);
     reading_.declare(options);
     declare_output(options, writing_);
@@ -72,7 +72,7 @@ class RecommendCommand : public Command {
     prepare();
     const bool computes = ranking_.neighbor_files.empty();
     const Execution execution = execution_.start(console, computes ? log_path_ : Path());
-    const Labels labels = labels_file_.empty() ? Labels() : read_labels(labels_file_, reading_.values.encoding);
+    const Labels labels = labeling_.read(reading_.values.encoding);
     if (!log_path_.empty()) log_ = reading_.read(log_path_, ranking_.needs_ratings(), execution);
     if (computes) {
       result_ = recommend(log_, ranking_.measure.params_for(log_, console), params_, execution);
@@ -109,10 +109,10 @@ class RecommendCommand : public Command {
       if (!params_.users && !params_.basket) throw OptionError("-o is required, except with --user or --basket");
       refuse_group(options, kOutputGroup, "without -o");
     } else {
-      if (!labels_file_.empty()) throw OptionError("--labels has no effect with -o");
+      if (!labeling_.file.empty()) throw OptionError("--labels has no effect with -o");
       explain_ ? reasons_format(output_, writing_) : list_format(output_, writing_);
     }
-    check_paths(ranking_.inputs({log_path_, labels_file_}), {output_});
+    check_paths(ranking_.inputs({log_path_, labeling_.file}), {output_});
     ranking_.prepare(options, execution_.engine(), reading_.values.encoding);
     params_.excluded = std::move(ranking_.excluded);
   }
@@ -126,7 +126,7 @@ class RecommendCommand : public Command {
 
   Path log_path_;
   Path output_;
-  Path labels_file_;
+  LabelOptions labeling_;
   std::vector<std::string> users_;
   std::vector<std::string> basket_;
   bool explain_ = false;

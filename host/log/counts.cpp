@@ -53,8 +53,12 @@ double sum_ratings(std::span<double> ratings) {
   return std::isfinite(sum) && std::abs(sum) <= error ? 0 : sum;
 }
 
+bool may_have_uncounted_pairs(const Rows& rows) {
+  return rows.ratings_are_counts && std::ranges::any_of(rows.ratings, [](double rating) { return rating <= 0; });
+}
+
 void drop_uncounted_pairs(Rows& rows, const Execution& execution) {
-  if (!rows.ratings_are_counts || std::ranges::all_of(rows.ratings, [](double rating) { return rating > 0; })) return;
+  if (!may_have_uncounted_pairs(rows)) return;
   const int threads = threads_for_rows(rows.size(), thread_count(execution));
   check_rows(rows, threads);
   const std::int64_t dropped = keep_rows(rows, counted_rows(rows, threads));

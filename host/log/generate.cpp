@@ -229,7 +229,7 @@ Rows generate(const GenerateParams& params, const Execution& execution) {
         stage.advance(static_cast<double>(end - begin));
       });
 
-  Rows rows = collector.finish(false);
+  Rows rows = collector.finish();
   const auto moment = [&](std::int64_t at) { return static_cast<std::int64_t>(rows.times[at]) - kFirstTime; };
   if (params.order == RowOrder::time) sort_rows(rows, threads, moment);
   if (params.order == RowOrder::shuffled) {

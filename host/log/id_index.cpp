@@ -1,6 +1,7 @@
 #include "log/id_index.hpp"
 
 #include <hwy/contrib/sort/vqsort.h>
+#include <hwy/targets.h>
 
 #include <algorithm>
 #include <atomic>
@@ -109,11 +110,18 @@ std::uint64_t key_from(std::string_view text, std::size_t depth) {
   return __builtin_bswap64(load_word<std::uint64_t>(bytes.data()));
 }
 
+void sort_by_key(std::span<Keyed> ids, const hwy::Sorter& sorter) {
+  // Without vector instructions, Highway aborts on keys of 128 bits.
+  static const bool has_vectors = (hwy::SupportedTargets() & HWY_TARGETS & ~(HWY_SCALAR | HWY_EMU128)) != 0;
+  if (has_vectors) return sorter(ids.data(), ids.size(), hwy::SortAscending());
+  std::ranges::sort(ids, {}, &Keyed::hi);
+}
+
 // Sorts ids of one size that agree in their first `depth` bytes or, with no depth, any ids.
 void sort_from(std::span<Keyed> ids, std::optional<std::size_t> depth, const hwy::Sorter& sorter) {
   for (Keyed& keyed : ids) keyed.hi = depth ? key_from(id_of(keyed)->text(), *depth) : id_of(keyed)->size;
   const auto differ = [](const Keyed& left, const Keyed& right) { return left.hi != right.hi; };
-  if (std::ranges::adjacent_find(ids, differ) != ids.end()) sorter(ids.data(), ids.size(), hwy::SortAscending());
+  if (std::ranges::adjacent_find(ids, differ) != ids.end()) sort_by_key(ids, sorter);
   for (std::size_t begin = 0, end = 0; begin < ids.size(); begin = end) {
     while (end < ids.size() && ids[end].hi == ids[begin].hi) ++end;
     if (end - begin > 1) sort_from(ids.subspan(begin, end - begin), depth ? *depth + 8 : 0, sorter);

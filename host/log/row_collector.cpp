@@ -56,7 +56,7 @@ void RowWriter::flush() {
   for (int column = 0; column < 2; ++column) ids_[column].resolve({open_.codes[column], open_.size}, worker_);
   keep_unless(open_.ratings, open_.size, ratings_, [](double rating) { return rating == 1; });
   keep_unless(open_.seconds, open_.size, seconds_, [](double seconds) { return std::isnan(seconds); });
-  keep_unless(open_.day_shifts, open_.size, day_shifts_, [](std::int16_t days) { return days == 0; });
+  keep_unless(open_.day_shifts, open_.size, day_shifts_, [](std::int16_t days) { return days == RawTime::kNoDate; });
   runs_.push_back(open_);
   rows_ += static_cast<std::int64_t>(open_.size);
   open_.size = room_ = 0;
@@ -123,22 +123,27 @@ Array<double> RowCollector::gather(double* RowWriter::Run::*values, Arena<double
   return all;
 }
 
-Rows RowCollector::finish(bool month_first) {
+Rows RowCollector::finish(TimeScale scale) {
   for (const auto& writer : writers_) runs_.insert(runs_.end(), writer->runs_.begin(), writer->runs_.end());
   std::ranges::stable_sort(runs_, {}, &RowWriter::Run::order);
   for (const auto& run : runs_) starts_.push_back(starts_.back() + static_cast<std::int64_t>(run.size));
   threads_ = threads_for_rows(starts_.back(), threads_);
-  if (month_first) {
-    for_each_run([](const RowWriter::Run& run, std::int64_t /*start*/) {
-      if (run.day_shifts == nullptr) return;
-      for (std::size_t at = 0; at < run.size; ++at) run.seconds[at] += 86400.0 * run.day_shifts[at];
+  if (scale.month_first || scale.seconds_a_unit != scale.units_a_second) {
+    for_each_run([&](const RowWriter::Run& run, std::int64_t /*start*/) {
+      for (std::size_t at = 0; run.seconds != nullptr && at < run.size; ++at) {
+        if (run.day_shifts == nullptr || run.day_shifts[at] == RawTime::kNoDate) {
+          run.seconds[at] = run.seconds[at] * scale.seconds_a_unit / scale.units_a_second;
+        } else if (scale.month_first) {
+          run.seconds[at] += kSecondsADay * run.day_shifts[at];
+        }
+      }
     });
   }
   Rows rows;
   rows.user_ids = finish_ids(0, rows.users);
   rows.item_ids = finish_ids(1, rows.items);
   rows.ratings = gather(&RowWriter::Run::ratings, &RowWriter::ratings_, 1);
-  rows.times = gather(&RowWriter::Run::seconds, &RowWriter::seconds_, RawTime().seconds);
+  rows.times = gather(&RowWriter::Run::seconds, &RowWriter::seconds_, RawTime().value);
   return rows;
 }
 

@@ -14,10 +14,24 @@
 
 namespace itemsim {
 
+// A time before its whole column is known.
 struct RawTime {
-  double seconds = std::numeric_limits<double>::quiet_NaN();
-  // For a date such as 03/04/2020, the days to add if the month turns out to come first.
-  std::int16_t days_if_month_first = 0;
+  static constexpr std::int16_t kNoDate = INT16_MIN;
+
+  // A date's Unix seconds, or a number in the column's unit.
+  double value = std::numeric_limits<double>::quiet_NaN();
+  // For a date, the days to add if the month turns out to come first, as it may in 03/04/2020.
+  std::int16_t days_if_month_first = kNoDate;
+};
+
+inline constexpr double kSecondsADay = 86400;
+
+// What turns a column's raw times into seconds.
+struct TimeScale {
+  bool month_first = false;
+  // A number is multiplied by the one and divided by the other, so that it is rounded once.
+  double seconds_a_unit = 1;
+  double units_a_second = 1;
 };
 
 struct KeptColumns {
@@ -42,9 +56,14 @@ class alignas(64) RowWriter {
     ids_[1].put(item, open_.codes[1] + at);
     if (kept_.ratings) open_.ratings[at] = rating;
     if (kept_.times) {
-      open_.seconds[at] = time.seconds;
+      open_.seconds[at] = time.value;
       open_.day_shifts[at] = time.days_if_month_first;
     }
+  }
+  // Keeps the ratings of the rows that follow, whatever was asked for at first.
+  void keep_ratings() {
+    flush();
+    kept_.ratings = true;
   }
   void skip() { ++skipped_; }
   // Makes a user known who may have no row.
@@ -105,12 +124,18 @@ class RowCollector {
 
   [[nodiscard]] KeptColumns kept() const { return kept_; }
   RowWriter& writer(int worker) { return *writers_[worker]; }
-  // The least memory that a row takes on its way to a matrix.
-  [[nodiscard]] std::int64_t bytes_a_row() const { return 12 + (kept_.ratings ? 8 : 0) + (kept_.times ? 8 : 0); }
+  // The least memory that a row takes: in a writer, and beyond that while a column is held twice.
+  [[nodiscard]] std::int64_t held_bytes_a_row() const {
+    return static_cast<std::int64_t>(2 * sizeof(IdCode) + (kept_.ratings ? sizeof(double) : 0) +
+                                     (kept_.times ? sizeof(double) : 0));
+  }
+  [[nodiscard]] std::int64_t finishing_bytes_a_row() const {
+    return kept_.ratings || kept_.times ? sizeof(double) : sizeof(IdCode);
+  }
   [[nodiscard]] std::int64_t skipped() const;
 
   // Call it once, when every writer has flushed.
-  Rows finish(bool month_first);
+  Rows finish(TimeScale scale = {});
 
  private:
   std::shared_ptr<const Ids> finish_ids(int column, Array<std::int32_t>& indices);

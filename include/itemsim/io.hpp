@@ -45,34 +45,44 @@ inline constexpr auto kNames<RowFormat> = std::to_array<std::string_view>({"json
 template <>
 inline constexpr auto kNames<Repeats> = std::to_array<std::string_view>({"sum", "last"});
 
+/// A separator may also be given as itself, such as ",".
+template <>
+Separator from_name<Separator>(std::string_view name);
+
 /// How a log was read.
 struct ReadReport {
   LogFormat format = LogFormat::table;
   std::optional<Separator> separator;  ///< tables only
   bool header = false;
-  bool gzip = false;
+  std::string compression;  ///< such as "gzip", or empty
   std::int64_t files = 0;
   std::int64_t bytes = 0;  ///< of text, after decompression
   /// The columns' names, or "column 2" where they have none. Empty for a role that no column has.
   std::string user_column, item_column, rating_column, time_column;
   std::vector<std::string> ignored_columns;
-  std::int64_t rows = 0;          ///< those that were kept
-  std::int64_t skipped_rows = 0;  ///< those without a user or an item
-  std::int64_t title_lines = 0;   ///< above the header
+  std::int64_t rows = 0;              ///< those that were kept
+  std::int64_t skipped_rows = 0;      ///< those without a user or an item
+  std::int64_t title_lines = 0;       ///< above the header, comments included
+  bool rated = false;                 ///< whether the source has ratings
+  bool ratings_are_counts = false;    ///< as in Rows
+  std::string spare_user_column;      ///< one that was passed over, such as session_id beside user_id
+  std::optional<TimeUnit> time_unit;  ///< of times that are numbers, if they were read and it is known
+  /// What was lost or is doubtful, which a read also gives to Observer::warning.
+  std::vector<std::string> warnings;
 
-  /// The same as short sentences, which a read also gives to Observer::note.
+  /// The rest as short sentences, which a read also gives to Observer::note.
   [[nodiscard]] std::vector<std::string> describe() const;
 };
 
 struct ReadOptions {
   std::optional<LogFormat> format;     ///< unset: by the file's name
   std::string columns;                 ///< such as "user=CustomerID,item=2"; empty: by the header
-  std::optional<Separator> separator;  ///< --separator; unset: by the first rows
+  std::optional<Separator> separator;  ///< unset: by a table's first rows; blanks in lists and baskets
   std::optional<bool> header;          ///< --header or --no-header; unset: by the first rows
   std::string encoding;                ///< an iconv name; empty: UTF-8
   std::optional<DateOrder> date_order;
   Repeats repeats = Repeats::sum;
-  bool keep_ratings = true;           ///< false saves their memory; they are checked all the same
+  bool keep_ratings = true;           ///< false saves their memory, unless they decide which rows count
   bool swap_roles = false;            ///< reads users as items and items as users, for similar users
   ReadReport* report = nullptr;       ///< filled in if given
   std::optional<Quoting> quoting;     ///< unset: what explains each cell; a row with two readings is an error

@@ -59,7 +59,12 @@ TEST_F(Failure, TooLittleMemory) {
   const std::string similarity = "(ulimit -v 300000; $0 similarity - -o out.json --engine cpu --threads 2";
   expect_failure("yes 1,2 | " + similarity + ")", "memory");
   expect_failure("yes | tr -d '\\n' | " + similarity + " --format lists)", "a line or a list in standard input needs");
-  expect_failure("yes 1,2 | head -c 150M >big; exec <big; rm big; " + similarity + ")", "needs about 4");
+  expect_failure("yes 1,2 | head -c 150M >big; exec <big; rm big; " + similarity + ")", "needs about 5");
+  expect_failure("yes 1,2 | head -c 150M | gzip -1 | " + similarity + ")", "needs more than");
+  // Short rows at the start say nothing about the rest.
+  const std::string rows =
+      "echo user,item,note; yes 1,2, | head -n 200000; yes 1,3,$(printf %0999d 0) | head -n 150000";
+  EXPECT_EQ(shell("(" + rows + ") >big; exec <big; rm big; " + similarity + ")").status, 0);
 }
 
 TEST_F(Failure, EndlessInputIsRefusedAtItsLimit) {

@@ -60,7 +60,8 @@ void check_log(std::uint8_t choice, std::string_view text, ReadOptions options) 
   rows->times.clear();
   const MemoryFile copy;
   write_rows(copy.path(), *rows, RowFormat::jsonl, kOneThread);
-  const Rows again = read_rows_in_blocks(copy.path(), {.format = LogFormat::jsonl}, false, {1, 1 << 13}, kOneThread);
+  const std::string columns = rows->ratings.empty() ? "user=user,item=item" : "user=user,item=item,rating=rating";
+  const Rows again = read_rows_in_blocks(copy.path(), {LogFormat::jsonl, columns}, false, {1, 1 << 13}, kOneThread);
   require(lines_of(again) == lines_of(*rows), "rows read back as they were written");
   unless_refused([&] { return make_log(std::move(*rows), Repeats::sum, kOneThread); });
 }
@@ -80,6 +81,8 @@ void table(std::uint8_t choice, std::string_view text) {
   if (kind == 13) options.columns = "user=a,item=b";
   if (kind == 12) options.encoding = "latin1";
   if (kind == 11) options.header = false;
+  if (kind == 10) options.quoting = Quoting::none;
+  if (kind == 9) options.quoting = Quoting::backslash;
   check_log(choice, text, options);
 }
 
@@ -89,7 +92,11 @@ void jsonl(std::uint8_t choice, std::string_view text) {
   check_log(choice, text, {LogFormat::jsonl, choice >> 4 == 15 ? "user=a,item=2" : ""});
 }
 
-void lists(std::uint8_t choice, std::string_view text) { check_log(choice, text, {LogFormat::lists}); }
+void lists(std::uint8_t choice, std::string_view text) {
+  ReadOptions options{(choice & 16) != 0 ? LogFormat::baskets : LogFormat::lists};
+  if ((choice & 32) != 0) options.separator = Separator::comma;
+  check_log(choice, text, options);
+}
 
 void neighbors(std::uint8_t choice, std::string_view text) {
   const MemoryFile file(text);

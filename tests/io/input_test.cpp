@@ -27,9 +27,10 @@ std::string long_log() {
 }
 
 TEST_F(Reading, JsonEntriesMayBeShortOrBare) {
-  const Rows rows = read_rows(save("log.json", R"({"1": [["a", 4.5, 60], [7, "2"], ["7"], 8, "\u00e9", [null, 1], NaN],
+  const Rows rows =
+      read_rows(save("log.json", R"({"1": [["a", 4.5, 1600000000], [7, "2"], ["7"], 8, "\u00e9", [null, 1], NaN],
                                                    "none": [], "2": [[2.0, 1, "1970-01-02"]]})"));
-  EXPECT_EQ(lines_of(rows), (Lines{"1|a|4.5|60", "1|7|2", "1|7|1", "1|8|1", "1|\xC3\xA9|1", "2|2.0|1|86400"}));
+  EXPECT_EQ(lines_of(rows), (Lines{"1|a|4.5|1600000000", "1|7|2", "1|7|1", "1|8|1", "1|\xC3\xA9|1", "2|2.0|1|86400"}));
   EXPECT_EQ(lines_of(*rows.user_ids), (Lines{"1", "2", "none"}));
 }
 
@@ -40,7 +41,7 @@ TEST_F(Reading, BadJsonNamesTheUserAndTheByte) {
   EXPECT_THAT(refused(R"({"ann": [["a", 1, 2, 3]]})"), mentions("shape"));
   EXPECT_THAT(refused(R"({"ann": [["a", 1])"), mentions("not valid JSON at its end"));
   EXPECT_THAT(refused(R"({"ann": [1]} {"bob": [1]})"), mentions("not valid JSON"));
-  EXPECT_THAT(refused(R"([{"user": 1, "item": 2}])"), mentions("--format jsonl"));
+  EXPECT_THAT(refused("[1, 2]"), mentions("--format jsonl"));
   EXPECT_THAT(refused(R"({"user": [1, 2], "item": [3, 4]})"), mentions("columns", "--format json"));
   EXPECT_THAT(refused(R"({"ann": ["\udc00"]})"), mentions("not text"));
   EXPECT_THAT(refused(R"({"ann": )" + std::string(3'000'000, '[')), mentions("shape"));

@@ -94,7 +94,10 @@ TEST_P(RoundTrip, Logs) {
     const Rows rows = any_rows(format);
     const auto path = at(fmt::format("log.{}{}", name_of(format), below(3) == 0 ? ".gz" : ""));
     write_rows(path, rows, format);
-    const ReadOptions options{format == RowFormat::lists ? std::optional(LogFormat::lists) : std::nullopt};
+    // Such odd ids would be taken for lists, or for rows between stray quotes.
+    ReadOptions options;
+    if (format == RowFormat::lists) options = {.format = LogFormat::lists, .separator = Separator::spaces};
+    if (format == RowFormat::csv || format == RowFormat::tsv) options = {.quoting = Quoting::rfc};
     EXPECT_EQ(lines_of(read_rows_in_blocks(path, options, true, any_plan(), {})), lines_of(rows)) << path;
   }
 }

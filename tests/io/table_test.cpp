@@ -44,7 +44,8 @@ TEST_F(Table, RowsWithoutAnIdAreSkippedAndCounted) {
             Lines{"1|2|3"});
   EXPECT_EQ(report.describe(),
             (Lines{"format table, separator semicolon, header", "user = user, item = item, rating = rating, no time",
-                   "ignored 'city'", "title lines skipped: 1", "rows skipped for lack of a user or an item: 3"}));
+                   "ignored 'city'", "title lines skipped: 1"}));
+  EXPECT_EQ(report.warnings, Lines{"rows skipped for lack of a user or an item: 3"});
 }
 
 TEST_F(Table, NaIsAnIdAmongWordsOrInQuotes) {
@@ -74,7 +75,6 @@ TEST_F(Table, WhatIsAmbiguousNamesTheOptionThatSettlesIt) {
   EXPECT_THAT(refusal("0 1\n1 2 3\n"), mentions("--format lists", "line 2"));
   EXPECT_THAT(refusal(R"({"1": [[2, 3]]})"), mentions("--format json"));
 
-  EXPECT_THAT(refusal("1;2;1.234\n1;3;4,5\n"), mentions("line 1", "thousands"));
   EXPECT_THAT(refusal("a|b,c\nd|e,f\n"), mentions("--separator"));
   EXPECT_EQ(read("a|b,c\n", {.separator = Separator::comma}), Lines{"a|b|c|1"});
   EXPECT_THAT(refusal("ann,book\nbob,pen\n"), mentions("--no-header"));

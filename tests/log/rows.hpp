@@ -13,7 +13,7 @@ struct TextRow {
   std::string user;
   std::string item;
   double rating = 1;
-  double time = RawTime().seconds;
+  double time = RawTime().value;
 };
 
 inline Rows rows_from(std::vector<TextRow> texts, int threads = 1) {
@@ -30,7 +30,7 @@ inline Rows rows_from(std::vector<TextRow> texts, int threads = 1) {
     }
     writer.flush();
   });
-  return collector.finish(false);
+  return collector.finish();
 }
 
 }  // namespace itemsim

@@ -60,16 +60,29 @@ class FileStream : public Stream {
 
 // Other kinds of file would only be refused as bad UTF-8, which would mislead.
 void refuse_other_kinds(std::string_view head, const std::string& name) {
-  constexpr std::array kKinds = {
-      std::pair{"PAR1\x15"sv, "is a Parquet file, which the Python package reads"},
-      std::pair{"PK\x03\x04"sv, "is a zip archive or a workbook; unpack it, or save it as CSV"},
-      std::pair{"\x28\xb5\x2f\xfd"sv, "is compressed with zstd; pipe it through `zstd -dc`, and read -"},
-      std::pair{"\xfd\x37zXZ"sv, "is compressed with xz; pipe it through `xz -dc`, and read -"},
-      std::pair{"BZh91AY&SY"sv, "is compressed with bzip2; pipe it through `bzip2 -dc`, and read -"},
+  struct Kind {
+    std::size_t offset;
+    std::string_view magic;
+    std::string_view advice;
   };
-  for (const auto& [magic, advice] : kKinds) {
-    if (head.starts_with(magic)) throw InputError(fmt::format("{} {}", name, advice));
+  constexpr auto kKinds = std::to_array<Kind>({
+      {0, "PAR1\x15", "a Parquet file, which the Python package reads"},
+      {0, "ARROW1\0"sv, "an Arrow file; load it with pyarrow, and pass the table to the Python package"},
+      {0, "Obj\x01", "an Avro file; export it as text or Parquet"},
+      {0, "\x93NUMPY", "a NumPy array; load it, and pass it to the Python package"},
+      {0, "\xD0\xCF\x11\xE0", "a workbook; save it as CSV"},
+      {0, "SQLite format 3\0"sv, "a database; export the log as CSV"},
+      {257, "ustar\0"sv, "a tar archive; unpack it"},
+      {257, "ustar  \0"sv, "a tar archive; unpack it"},
+  });
+  for (const auto& [offset, magic, advice] : kKinds) {
+    if (offset < head.size() && head.substr(offset).starts_with(magic))
+      throw InputError(fmt::format("{} is {}", name, advice));
   }
+}
+
+std::string content_extension(const fs::path& path) {
+  return folded((has_compressed_name(path) ? path.stem() : path).extension().string());
 }
 
 }  // namespace
@@ -81,13 +94,16 @@ Input::Input(const fs::path& path, const std::string& encoding)
   if (!file_ || fstat(file_.get(), &opened_) != 0) throw_file_error("read", name_);
   const bool whole_file = S_ISREG(opened_.st_mode) && opened_.st_size > 0 && lseek(file_.get(), 0, SEEK_CUR) == 0;
   auto raw = std::make_unique<FileStream>(file_.get(), name_);
-  gzip_ = raw->holds_gzip();
-  stream_ = std::move(raw);
-  if (gzip_) stream_ = gunzipped(std::move(stream_), name_);
+  // libarchive would not verify gzip's checksum.
+  Unpacked bytes =
+      raw->holds_gzip() ? Unpacked{gunzipped(std::move(raw), name_), "gzip"} : unpacked(std::move(raw), name_);
+  stream_ = std::move(bytes.stream);
+  compression_ = bytes.compression;
+  extension_ = content_extension(bytes.member.empty() ? path : fs::path(bytes.member));
   const bool utf8 = encoding.empty() || folded(encoding) == "utf8";
   if (!utf8) stream_ = decoded(std::move(stream_), name_, encoding);
 
-  const bool seekable = whole_file && !gzip_ && utf8;
+  const bool seekable = whole_file && compression_.empty() && utf8;
   const std::size_t wanted = seekable ? std::min<std::size_t>(kHeadBytes, opened_.st_size + 1) : kHeadBytes;
   start_.resize(wanted + kPadding);
   head_ = {start_.data(), stream_->read(start_.data(), wanted)};
@@ -129,6 +145,11 @@ std::vector<fs::path> part_files(const fs::path& path) {
   std::vector<fs::path> files;
   for (Part& part : list_parts(path)) files.push_back(std::move(part.path));
   return files;
+}
+
+bool has_compressed_name(const fs::path& path) {
+  constexpr std::array kExtensions{"gz"sv, "bz2"sv, "xz"sv, "zst"sv, "zip"sv};
+  return std::ranges::count(kExtensions, folded(path.extension().string())) != 0;
 }
 
 std::string extension_of(const fs::path& path) {

@@ -24,7 +24,10 @@ class Input {
   Input(const std::filesystem::path& path, const std::string& encoding);
 
   [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] bool gzip() const { return gzip_; }
+  // Such as "gzip", or empty.
+  [[nodiscard]] const std::string& compression() const { return compression_; }
+  // Of the text's own name, as in log.json.xz or within a zip archive: in lower case and without its dot.
+  [[nodiscard]] const std::string& extension() const { return extension_; }
   // The start of the text, padded: all of it, or more than the longest row that a table may have.
   [[nodiscard]] std::string_view head() const { return head_; }
   [[nodiscard]] bool head_is_all() const { return head_is_all_; }
@@ -40,7 +43,8 @@ class Input {
   std::string name_;
   File file_;
   struct stat opened_ {};
-  bool gzip_ = false;
+  std::string compression_;
+  std::string extension_;
   std::unique_ptr<Stream> stream_;
   Array<char> start_;
   std::string_view head_;
@@ -51,7 +55,10 @@ class Input {
 // The path itself, or a folder's part files in the order of their names.
 std::vector<std::filesystem::path> part_files(const std::filesystem::path& path);
 
-// In lower case and without its dot, skipping a final .gz.
+// Whether it ends in .gz, .zst or the like.
+bool has_compressed_name(const std::filesystem::path& path);
+
+// Of an output: in lower case and without its dot, skipping a final .gz.
 std::string extension_of(const std::filesystem::path& path);
 
 }  // namespace itemsim

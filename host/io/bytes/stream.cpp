@@ -36,6 +36,12 @@ class GzipStream : public Stream {
         state_.avail_in = static_cast<uInt>(source_->read(buffer_.data(), buffer_.size()));
       }
       if (state_.avail_in == 0 && between_members_) break;
+      // Tapes and some stores pad a file with zeros.
+      if (between_members_ && *state_.next_in == 0) {
+        ++state_.next_in;
+        --state_.avail_in;
+        continue;
+      }
       const int status = inflate(&state_, Z_NO_FLUSH);
       between_members_ = status == Z_STREAM_END;
       if (between_members_) inflateReset(&state_);

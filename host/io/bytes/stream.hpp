@@ -17,6 +17,15 @@ class Stream {
 // Decompresses one gzip member or several. `name` is for messages.
 std::unique_ptr<Stream> gunzipped(std::unique_ptr<Stream> source, std::string name);
 
+struct Unpacked {
+  std::unique_ptr<Stream> stream;
+  std::string compression;  // empty if the bytes are passed on as they are
+  std::string member;       // the name of a zip archive's file
+};
+
+// Decompresses bzip2, xz, zstd, or a zip archive that holds one file.
+Unpacked unpacked(std::unique_ptr<Stream> source, std::string name);
+
 // Converts to UTF-8. An encoding that iconv does not know is an OptionError.
 std::unique_ptr<Stream> decoded(std::unique_ptr<Stream> source, std::string name, std::string encoding);
 

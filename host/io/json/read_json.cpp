@@ -1,4 +1,5 @@
 // {"user": [[item, rating, time], ...], ...}, and neighbours in the same shape.
+#include <atomic>
 #include <bit>
 
 #include "io/json/json_events.hpp"
@@ -68,6 +69,8 @@ class MemberParser : public JsonEvents<MemberParser> {
     if (!keyed_ && !block.last) throw BadText(block.end, "not valid JSON: a comma comes before the first key");
   }
 
+  [[nodiscard]] bool rated() const { return rated_; }
+
   void key(std::string_view text) {
     key_ = read_id(text);
     keyed_ = true;
@@ -84,6 +87,7 @@ class MemberParser : public JsonEvents<MemberParser> {
         item_ = {-1, is_json_nan(text) ? "" : text};
         break;
       case 1:
+        rated_ = true;
         if (!item_.missing()) rating_ = scores_ ? read_score(text) : read_rating(text);
         break;
       case 2:
@@ -137,7 +141,7 @@ class MemberParser : public JsonEvents<MemberParser> {
     throw BadText(place_, fmt::format("found {}, but the file must have the shape {}", found,
                                       scores_ ? R"({"item": [["neighbor", score], ...], ...})"
                                               : R"({"user": [[item, rating, time], ...], ...})"
-                                                ", or one object a line for --format jsonl"));
+                                                ", or be an array of objects, or have one a line for --format jsonl"));
   }
 
   RowSink sink_;
@@ -147,6 +151,7 @@ class MemberParser : public JsonEvents<MemberParser> {
   int position_ = 0;
   bool keyed_ = false;
   bool listed_ = false;
+  bool rated_ = false;
   RawId key_;
   RawId item_;
   double rating_ = 1;
@@ -160,8 +165,14 @@ void read_json(RowSource& source) {
   // A file that is not even an object has no place to be cut, and is refused from its first block.
   const bool object = trimmed(source.input.head()).starts_with('{');
   const auto anywhere = [](std::string_view text, std::size_t /*seen*/) { return text.find_last_of(",]\n") + 1; };
+  std::atomic<bool> rated = false;
   source.read({.by_offset = true, .whole_records = object ? whole_members : +anywhere},
-              [&](const Block& block, RowSink sink) { MemberParser(sink, source.scores).parse_block(block); });
+              [&](const Block& block, RowSink sink) {
+                MemberParser parser(sink, source.scores);
+                parser.parse_block(block);
+                if (parser.rated()) rated = true;
+              });
+  source.report.rated = rated;
 }
 
 }  // namespace itemsim

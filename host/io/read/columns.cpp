@@ -1,12 +1,17 @@
 #include "itemsim/columns.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 
 #include "base/parallel.hpp"
+#include "base/stage.hpp"
+#include "io/read/deliver.hpp"
 #include "io/rows/column_names.hpp"
-#include "io/rows/row_source.hpp"
+#include "io/rows/id_checks.hpp"
+#include "io/rows/log_builder.hpp"
 #include "io/text/values.hpp"
 
 namespace itemsim {
@@ -147,9 +152,9 @@ class Batch {
   static double rating_from(double number, std::int64_t /*at*/) { return number + 0.0; }
 
   static RawTime time_from(std::string_view text, TimeReader& reader) { return reader.read(text); }
-  static RawTime time_from(double number, TimeReader& /*reader*/) {
+  static RawTime time_from(double number, TimeReader& reader) {
     if (std::isinf(number)) throw BadText(nullptr, "the time is not finite");
-    return {unix_seconds(number)};
+    return reader.read(number);
   }
 
   std::int64_t row_ = 0;  // for messages
@@ -173,10 +178,12 @@ Rows make_rows(const Columns& columns, const ReadOptions& options, const Executi
   }
   const int threads = thread_count(execution);
   Stage stage(execution, "read", static_cast<double>(size));
-  LogBuilder builder(
-      {(options.keep_ratings || columns.ratings_are_counts) && !views[kRating].absent(), !views[kTime].absent()},
-      options.date_order, threads);
-  builder.require_room(size, kName);
+  ReadReport report{.rated = !views[kRating].absent(),
+                    .ratings_are_counts = columns.ratings_are_counts,
+                    .spare_user_column = columns.spare_user};
+  const KeptColumns kept{report.rated && (options.keep_ratings || columns.ratings_are_counts), !views[kTime].absent()};
+  LogBuilder builder(std::string(kName), kept, options, threads);
+  builder.require_room(size);
   std::vector<std::unique_ptr<Batch>> batches(threads);
   parallel_ranges(size, kRowsABlock, threads, [&](std::int64_t begin, std::int64_t end, int worker) {
     if (!batches[worker]) batches[worker] = std::make_unique<Batch>();
@@ -186,12 +193,9 @@ Rows make_rows(const Columns& columns, const ReadOptions& options, const Executi
     });
     stage.advance(static_cast<double>(end - begin));
   });
-  ReadReport report;
-  Rows rows = builder.finish(kName, report);
-  rows.ratings_are_counts = columns.ratings_are_counts;
-  rows.lacks_ratings = views[kRating].absent();
+  Rows rows = builder.finish(report);
   check_id_text(rows, kName, threads);
-  return deliver(std::move(rows), report, kName, options, execution);
+  return deliver(std::move(rows), std::move(report), kName, options, execution);
 }
 
 }  // namespace itemsim

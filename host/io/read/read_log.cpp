@@ -1,4 +1,5 @@
 #include "base/parallel.hpp"
+#include "io/read/deliver.hpp"
 #include "io/rows/row_source.hpp"
 #include "io/table/table_layout.hpp"
 #include "itemsim/io.hpp"
@@ -6,15 +7,21 @@
 namespace itemsim {
 namespace {
 
-LogFormat format_of(const std::filesystem::path& path, const Input& input, const ReadOptions& options) {
-  if (options.format) return *options.format;
-  const std::string extension = extension_of(path);
-  if (extension == "jsonl" || extension == "ndjson") return LogFormat::jsonl;
-  if (extension == "json") return holds_json_lines(input, options) ? LogFormat::jsonl : LogFormat::json;
+// Whether the text starts with these two bytes, apart from blanks.
+bool opens_with(const Input& input, char first, char second) {
+  const std::string_view head = trimmed(input.head());
+  return head.starts_with(first) && trimmed(head.substr(1)).starts_with(second);
+}
+
+LogFormat format_of(const RowSource& source) {
+  if (source.options.format) return *source.options.format;
+  const Input& input = source.input;
+  if (input.extension() == "jsonl" || input.extension() == "ndjson") return LogFormat::jsonl;
+  if (input.extension() == "json") return holds_json_lines(source) ? LogFormat::jsonl : LogFormat::json;
   // As a table it would be misread, with its punctuation in the ids.
-  if (const std::string_view head = trimmed(input.head());
-      (head.starts_with('{') && trimmed(head.substr(1)).starts_with('"')) || head.starts_with("[{")) {
-    throw InputError(input.name() + " looks like JSON; give --format json, jsonl or table");
+  if (opens_with(input, '{', '"') || opens_with(input, '[', '{')) {
+    throw InputError(fmt::format("{} looks like JSON; give --format {}, or --format table if it is not", input.name(),
+                                 holds_json_lines(source) ? "jsonl" : "json"));
   }
   return LogFormat::table;
 }
@@ -32,50 +39,36 @@ void refuse_json_columns(const Ids& users, const std::string& name) {
                   name, listed(keys)));
 }
 
-void read_part(RowSource& source, const std::filesystem::path& path) {
+void read_part(RowSource& source) {
   const ReadOptions& options = source.options;
-  const LogFormat format = format_of(path, source.input, options);
+  const LogFormat format = format_of(source);
+  const bool is_json = format == LogFormat::json || format == LogFormat::jsonl;
+  const bool json_array = is_json && opens_with(source.input, '[', '{');
+  const bool has_columns = format == LogFormat::table || format == LogFormat::jsonl || json_array;
   const auto refuse = [&](std::string_view option) {
     throw OptionError(
         fmt::format("{} does not apply to {}, whose format is {}", option, source.input.name(), name_of(format)));
   };
-  if (format != LogFormat::table && options.separator) refuse("--separator");
+  if (is_json && options.separator) refuse("--separator");
+  if (is_json && options.quoting) refuse("--quoting");
   if (format != LogFormat::table && options.header) refuse(*options.header ? "--header" : "--no-header");
-  if ((format == LogFormat::json || format == LogFormat::lists) && !options.columns.empty()) refuse("--columns");
+  if (!has_columns && source.choice.given()) refuse("--columns");
+  if (json_array) return read_json_array(source);
   switch (format) {
     case LogFormat::json:
       return read_json(source);
     case LogFormat::jsonl:
       return read_json_lines(source);
     case LogFormat::table:
-      return read_table(source, find_layout(source.input, options, source.builder.kept().times));
+      return read_table(source, find_layout(source.input, options, source.choice, source.builder.kept().times));
     case LogFormat::lists:
-    case LogFormat::baskets:
       return read_lists(source);
+    case LogFormat::baskets:
+      return read_baskets(source);
   }
 }
 
 }  // namespace
-
-std::vector<std::string> ReadReport::describe() const {
-  std::vector<std::string> sentences;
-  if (files > 0) {
-    std::string& kind = sentences.emplace_back(fmt::format("format {}", name_of(format)));
-    if (separator) kind += fmt::format(", separator {}, {}", name_of(*separator), header ? "header" : "no header");
-    if (gzip) kind += ", gzip";
-    if (files > 1) kind += fmt::format(", {} files", files);
-  }
-  if (!user_column.empty()) {
-    std::string& columns = sentences.emplace_back(fmt::format("user = {}, item = {}", user_column, item_column));
-    columns += rating_column.empty() ? ", no rating" : ", rating = " + rating_column;
-    columns += time_column.empty() ? ", no time" : ", time = " + time_column;
-  }
-  if (!ignored_columns.empty()) sentences.push_back("ignored " + listed(ignored_columns));
-  if (title_lines > 0) sentences.push_back(fmt::format("title lines skipped: {}", title_lines));
-  if (skipped_rows > 0)
-    sentences.push_back(fmt::format("rows skipped for lack of a user or an item: {}", skipped_rows));
-  return sentences;
-}
 
 Rows read_rows_in_blocks(const std::filesystem::path& path, const ReadOptions& options, bool need_times,
                          const BlockPlan& plan, const Execution& execution) {
@@ -84,9 +77,11 @@ Rows read_rows_in_blocks(const std::filesystem::path& path, const ReadOptions& o
   Stage stage(execution, "read");
   ReadReport report;
   Rows rows =
-      read_files(part_files(path), name, options, {options.keep_ratings, need_times}, plan, stage, report, read_part);
-  if (report.format == LogFormat::json && !options.format) refuse_json_columns(*rows.user_ids, name);
-  return deliver(std::move(rows), report, name, options, execution);
+      read_files(list_parts(path), name, options, {options.keep_ratings, need_times}, plan, stage, report, read_part);
+  if (report.format == LogFormat::baskets) number_baskets(rows);
+  if (report.format == LogFormat::json && report.user_column.empty() && !options.format)
+    refuse_json_columns(*rows.user_ids, name);
+  return deliver(std::move(rows), std::move(report), name, options, execution);
 }
 
 Rows read_rows(const std::filesystem::path& path, const ReadOptions& options, const Execution& execution) {

@@ -6,7 +6,7 @@
 #include "base/list_writer.hpp"
 #include "base/parallel.hpp"
 #include "io/rows/row_source.hpp"
-#include "io/table/table_layout.hpp"
+#include "io/table/table_header.hpp"
 #include "io/text/values.hpp"
 #include "log/grouping.hpp"
 
@@ -44,14 +44,14 @@ bool is_neighbor_header(const std::vector<std::string>& names) {
 }
 
 // By content, because --output-format can give any name any format.
-void read_part(RowSource& source, const std::filesystem::path& /*path*/) {
+void read_part(RowSource& source) {
   source.scores = true;
   const std::string_view head = trimmed(source.input.head());
   if (head.starts_with('{') && trimmed(head.substr(1)).find_first_of("\"}") == 0) return read_json(source);
   std::optional<TableLayout> layout = find_header(sample_table(source.input, std::nullopt), is_neighbor_header);
   if (!layout) return read_neighbor_lists(source);
   layout->roles.rating = 2;
-  layout->dialect.backslashes = false;
+  layout->dialect.quoting = Quoting::rfc;
   read_table(source, *layout);
 }
 
@@ -91,8 +91,8 @@ class alignas(64) ListSorter {
 NamedLists read_neighbors_in_blocks(const std::vector<std::filesystem::path>& paths, const BlockPlan& plan,
                                     const Execution& execution) {
   if (paths.empty()) throw OptionError("--neighbors names no file");
-  std::vector<std::filesystem::path> files;
-  for (const auto& path : paths) std::ranges::move(part_files(path), std::back_inserter(files));
+  std::vector<Part> files;
+  for (const auto& path : paths) std::ranges::move(list_parts(path), std::back_inserter(files));
   const std::string name = paths.front().string() + (paths.size() > 1 ? " and the other --neighbors files" : "");
   Stage stage(execution, "read neighbours");
   ReadReport report;

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <charconv>
 
-#include "io/text/text.hpp"
-
 namespace itemsim {
 namespace {
 
@@ -30,14 +28,15 @@ constexpr auto kKnownNames = std::to_array<Names>({
     {{kUser, 1}, kUserWords, "-"},
     {{kUser, 1}, " username users custid ", "-"},
     {{kUser, 2}, " session ", "- id"},
-    {{kItem, 0}, " item iid isbn asin sku stockcode ", "-"},
+    {{kItem, 0}, " item iid aid isbn asin sku stockcode ", "-"},
     {{kItem, 0}, " item ", kIdSuffixes},
     {{kItem, 0}, kItemWords, kIdSuffixes},
     {{kItem, 1}, kItemWords, "-"},
     {{kItem, 1}, " parentasin items ", "-"},
     {{kRating, 0}, " rating ratings bookrating userrating starrating overall stars ", "-"},
     {{kRating, 1}, " weight score playcount plays listencount count label ", "-"},
-    {{kTime, 0}, " timestamp unixreviewtime unixtime datetime ts ", "- ms"},
+    {{kTime, 0}, " timestamp unixreviewtime unixtime datetime ts ", "- s ms us ns"},
+    {{kTime, 0}, " time epoch eventtime ", "ms us ns millis"},
     {{kTime, 1}, " time date createdat ratedat tdat ", "-"},
     {{kTime, 1}, " event review rating invoice order purchase transaction ", "time date timestamp"},
 });
@@ -72,13 +71,36 @@ bool names_a_count(std::string_view name) {
   return has_name(kCounts, plain_name(name));
 }
 
+// Positions and names would give different logs.
+void refuse_contradiction(Role role, std::size_t column, const std::string& name) {
+  const std::optional<KnownName> known = recognise(name);
+  if (!known || known->role == role) return;
+  throw InputError(
+      fmt::format("--columns takes column {} as the {}, but the header calls it {}; if that is meant, give "
+                  "the name, as in {}={}",
+                  column + 1, kRoleNames[role], shown(name), kRoleNames[role], name));
+}
+
+// A date alone would make each day's rows one step, where the next column may tell them apart.
+std::optional<std::size_t> finer_time(const std::vector<std::string>& names, std::size_t time) {
+  if (!plain_name(names[time]).ends_with("date")) return std::nullopt;
+  const auto finer = std::ranges::find_if(names, [&](const std::string& name) {
+    const std::string plain = plain_name(name);
+    return name != names[time] && (plain.find("time") != std::string::npos || name.ends_with("_ts")) &&
+           plain.find("zone") == std::string::npos && plain.find("sentiment") == std::string::npos;
+  });
+  return finer != names.end() ? std::optional<std::size_t>(finer - names.begin()) : std::nullopt;
+}
+
+constexpr int kNoMatch = INT32_MAX;
+
+}  // namespace
+
 std::optional<std::size_t> position_in(std::string_view text) {
   std::size_t position = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), position);
   return error == std::errc() && end == text.end() ? std::optional(position) : std::nullopt;
 }
-
-}  // namespace
 
 std::optional<KnownName> recognise(std::string_view name) {
   constexpr std::size_t kLongestName = 40;
@@ -91,7 +113,12 @@ std::optional<KnownName> recognise(std::string_view name) {
   return std::nullopt;
 }
 
-ColumnChoice::ColumnChoice(std::string_view columns) {
+ColumnChoice::ColumnChoice(std::string_view columns, const Part& part) {
+  for (const auto& [key, value] : part.partitions) {
+    if (find_bad_byte(value) != nullptr) throw InputError(part.path.string() + ": a folder's name is not UTF-8 text");
+    partition_keys_.push_back(key);
+    partition_values_.push_back('"' + value + std::string(kPadding, ' '));
+  }
   for (std::string_view rest = columns; !rest.empty();) {
     const std::string_view pair = rest.substr(0, rest.find(','));
     rest.remove_prefix(std::min(rest.size(), pair.size() + 1));
@@ -116,26 +143,46 @@ ColumnChoice::ColumnChoice(std::string_view columns) {
 }
 
 bool ColumnChoice::by_position() const {
-  return given() && std::ranges::all_of(wanted_, [](const auto& name) { return name.empty() || position_in(name); });
+  return given() && std::ranges::all_of(std::array{kUser, kItem, kRating, kTime}, [&](Role role) {
+           return wanted_[role].empty() || position_in(wanted_[role]) || !candidates(role, {}).empty();
+         });
+}
+
+bool ColumnChoice::takes_as_id(std::size_t column) const {
+  return position_in(wanted_[kUser]) == column + 1 || position_in(wanted_[kItem]) == column + 1;
+}
+
+std::vector<std::string> ColumnChoice::with_partitions(std::vector<std::string> names) const {
+  names.insert(names.end(), partition_keys_.begin(), partition_keys_.end());
+  return names;
+}
+
+// The lowest is taken. A folder such as client=acme or date=2024-03-01 says less than a column of the file,
+// so only a first choice gives ids or comes before one, and never as the time.
+int ColumnChoice::rank_of(Role role, std::string_view name, bool partition) const {
+  constexpr int kAfterOwnColumns = 100;
+  int rank = kNoMatch;
+  if (given()) {
+    const std::string plain = plain_name(wanted_[role]);
+    rank = name == wanted_[role] ? 0 : !plain.empty() && plain_name(name) == plain ? 1 : kNoMatch;
+  } else if (const auto known = recognise(name); known && known->role == role) {
+    if (!partition || role > kItem || known->rank == 0) rank = known->rank;
+  }
+  if (rank == kNoMatch) return rank;
+  if (!partition) return 2 * rank;
+  return rank == 0 && role != kTime ? 1 : kAfterOwnColumns + rank;
 }
 
 std::vector<std::size_t> ColumnChoice::candidates(Role role, const std::vector<std::string>& names) const {
-  const std::string& wanted = wanted_[role];
-  if (given() && wanted.empty()) return {};
-  if (const auto position = position_in(wanted)) {
+  if (given() && wanted_[role].empty()) return {};
+  if (const auto position = position_in(wanted_[role])) {
     return *position <= names.size() ? std::vector{*position - 1} : std::vector<std::size_t>();
   }
-  constexpr int kNoMatch = INT32_MAX;
   std::vector<std::size_t> best;
   int best_rank = kNoMatch;
-  const std::string plain = plain_name(wanted);
-  for (std::size_t column = 0; column < names.size(); ++column) {
-    int rank = kNoMatch;
-    if (given()) {
-      rank = names[column] == wanted ? 0 : !plain.empty() && plain_name(names[column]) == plain ? 1 : kNoMatch;
-    } else if (const auto known = recognise(names[column]); known && known->role == role) {
-      rank = known->rank;
-    }
+  for (std::size_t column = 0; column < names.size() + partition_keys_.size(); ++column) {
+    const bool partition = column >= names.size();
+    const int rank = rank_of(role, partition ? partition_keys_[column - names.size()] : names[column], partition);
     if (rank < best_rank) best.clear();
     best_rank = std::min(best_rank, rank);
     if (rank == best_rank && rank != kNoMatch) best.push_back(column);
@@ -144,7 +191,11 @@ std::vector<std::size_t> ColumnChoice::candidates(Role role, const std::vector<s
 }
 
 bool ColumnChoice::found_in(const std::vector<std::string>& names) const {
-  if (by_position()) return ColumnChoice("").found_in(names);
+  if (by_position()) {
+    ColumnChoice usual = *this;
+    usual.wanted_ = {};
+    return usual.found_in(names);
+  }
   if (!given()) return !candidates(kUser, names).empty() && !candidates(kItem, names).empty();
   return std::ranges::all_of(std::array{kUser, kItem, kRating, kTime}, [&](Role role) {
     const bool optional = role > kItem && !(position_in(wanted_[kUser]) && position_in(wanted_[kItem]));
@@ -154,15 +205,40 @@ bool ColumnChoice::found_in(const std::vector<std::string>& names) const {
 
 std::optional<Role> ColumnChoice::role_of(std::string_view name) const {
   for (const Role role : {kUser, kItem, kRating, kTime}) {
-    if (!position_in(wanted_[role]) && !candidates(role, {std::string(name)}).empty()) return role;
+    if (!position_in(wanted_[role]) && rank_of(role, name, false) != kNoMatch) return role;
   }
   return std::nullopt;
 }
 
-ColumnRoles ColumnChoice::find(const std::vector<std::string>& names, bool need_time) const {
+ColumnRoles ColumnChoice::in_usual_order(std::size_t columns) const {
+  for (const std::string& key : partition_keys_) {
+    const std::optional<KnownName> known = recognise(key);
+    if (!known || known->role > kItem || known->rank > 0) continue;
+    throw InputError(
+        fmt::format("the folders hold the {0}, and there is no header; name the columns with --columns, such "
+                    "as {0}={1},{2}=1",
+                    kRoleNames[known->role], key, kRoleNames[known->role == kUser ? kItem : kUser]));
+  }
+  const auto place = [&](Role role) -> std::optional<std::size_t> {
+    if (role < columns) return role;
+    const std::vector<std::size_t> partitions = candidates(role, std::vector<std::string>(columns));
+    return partitions.size() == 1 ? std::optional(partitions[0]) : std::nullopt;
+  };
+  ColumnRoles roles{kUser, kItem, place(kRating), place(kTime)};
+  roles.ratings_are_counts =
+      roles.rating >= columns && names_a_count(partition_keys_[roles.rating.value_or(0) - columns]);
+  return roles;
+}
+
+ColumnRoles ColumnChoice::find(const std::vector<std::string>& own_names, bool need_time) const {
+  const std::vector<std::string> names = with_partitions(own_names);
   std::array<std::optional<std::size_t>, kRoleNames.size()> found;
   for (const Role role : {kUser, kItem, kRating, kTime}) {
-    const std::vector<std::size_t> columns = candidates(role, names);
+    std::vector<std::size_t> columns = candidates(role, own_names);
+    if (columns.size() == 1 && position_in(wanted_[role])) refuse_contradiction(role, columns[0], names[columns[0]]);
+    if (columns.size() == 1 && role == kTime && !given()) {
+      if (const auto finer = finer_time(names, columns[0])) columns.push_back(*finer);
+    }
     if (columns.size() > 1 && (role != kTime || need_time)) {
       throw InputError(fmt::format("both {} and {} could be the {}; choose with --columns", shown(names[columns[0]]),
                                    shown(names[columns[1]]), kRoleNames[role]));
@@ -183,7 +259,7 @@ ColumnRoles ColumnChoice::find(const std::vector<std::string>& names, bool need_
   }
   ColumnRoles roles{found[kUser].value_or(0), found[kItem].value_or(0), found[kRating], found[kTime]};
   roles.ratings_are_counts = roles.rating && names_a_count(names[*roles.rating]);
-  for (std::size_t column = 0; column < names.size() && !given(); ++column) {
+  for (std::size_t column = 0; column < own_names.size() && !given(); ++column) {
     const std::optional<KnownName> known = recognise(names[column]);
     if (column != roles.user && known && known->role == kUser) roles.spare_user = names[column];
   }
@@ -200,6 +276,9 @@ std::optional<std::size_t> column_of(const ColumnRoles& roles, Role role) {
 }
 
 void report_columns(const std::vector<std::string>& names, const ColumnRoles& roles, ReadReport& report) {
+  report.rated = roles.rating.has_value();
+  report.ratings_are_counts = roles.ratings_are_counts;
+  report.spare_user_column = roles.spare_user;
   for (std::size_t column = 0; column < names.size(); ++column) {
     std::string& place = column == roles.user     ? report.user_column
                          : column == roles.item   ? report.item_column

@@ -2,20 +2,104 @@
 #include <algorithm>
 
 #include "io/table/escape.hpp"
-#include "io/table/table_layout.hpp"
+#include "io/table/table_header.hpp"
+#include "io/text/times.hpp"
 #include "itemsim/io.hpp"
+#include "log/edit_rows.hpp"
 
 namespace itemsim {
 namespace {
 
-bool is_id_name(std::string_view name) {
+using Names = std::vector<std::string>;
+
+constexpr std::string_view kAdvice = "give --label-columns, such as id=1,title=3";
+
+bool is_item_name(std::string_view name) {
   const std::optional<KnownName> known = recognise(name);
-  return folded(name) == "id" || (known && known->role == kItem && known->rank == 0);
+  return known && known->role == kItem && known->rank == 0;
 }
 
-bool is_title_name(std::string_view name) {
+bool is_bare_id(std::string_view name) { return folded(name) == "id"; }
+bool is_id_name(std::string_view name) { return is_bare_id(name) || is_item_name(name); }
+
+// The lowest is taken: title comes before original_title, and product_name before brand_name.
+constexpr int kNoTitle = 5;
+int title_rank(std::string_view name) {
   const std::string plain = folded(name.substr(0, name.find(':')));
-  return plain.ends_with("title") || plain.ends_with("name") || plain == "label" || plain == "description";
+  const auto owner = [&](std::string_view word) { return plain.substr(0, plain.size() - word.size()); };
+  if (plain == "title") return 0;
+  for (const std::string_view word : {"title", "name"}) {
+    if (plain.ends_with(word) && (owner(word).empty() || is_item_name(owner(word) + "id"))) return 1;
+  }
+  if (plain.ends_with("title")) return 2;
+  if (plain == "label" || plain == "description") return 3;
+  return plain.ends_with("name") ? 4 : kNoTitle;
+}
+
+// The value of --label-columns: each a name or a position, or both empty.
+struct WantedColumns {
+  explicit WantedColumns(std::string_view columns) {
+    if (columns.empty()) return;
+    const std::vector<std::string_view> pairs = pieces_of(columns, ",");
+    for (const std::string_view pair : pairs) {
+      const std::vector<std::string_view> sides = pieces_of(pair, "=");
+      if (sides.size() == 2 && trimmed(sides[0]) == "id") id = trimmed(sides[1]);
+      if (sides.size() == 2 && trimmed(sides[0]) == "title") title = trimmed(sides[1]);
+    }
+    if (pairs.size() != 2 || id.empty() || title.empty() || position_in(id) == 0U || position_in(title) == 0U) {
+      throw OptionError(fmt::format("--label-columns: {} is not id= and title=, each with a name or a position from 1",
+                                    shown(columns)));
+    }
+  }
+
+  [[nodiscard]] bool by_name() const { return !id.empty() && !(position_in(id) && position_in(title)); }
+
+  std::string_view id;
+  std::string_view title;
+};
+
+// The size of `names` if there is no such name.
+std::size_t place_of(std::string_view wanted, const Names& names) {
+  if (const auto position = position_in(wanted)) return *position - 1;
+  return std::ranges::find(names, folded(wanted), folded) - names.begin();
+}
+
+struct LabelLayout {
+  Dialect dialect;
+  std::int64_t start = 0;
+  std::size_t id_column = 0;
+  std::size_t title_column = 1;
+  bool title_is_guessed = true;
+};
+
+LabelLayout find_label_layout(const Input& input, const WantedColumns& wanted) {
+  const std::vector<TableSample> samples = sample_table(input, std::nullopt);
+  const std::optional<TableLayout> named = find_header(samples, [&](const Names& names) {
+    if (wanted.by_name()) return std::max(place_of(wanted.id, names), place_of(wanted.title, names)) < names.size();
+    return names.size() > 1 && std::ranges::any_of(names, is_id_name);
+  });
+  if (wanted.by_name() && !named) {
+    throw InputError(fmt::format("{} has no header with {} and {}; check --label-columns", input.name(),
+                                 shown(wanted.id), shown(wanted.title)));
+  }
+  // Titles hold every kind of punctuation, so a separator that fits each row is taken without asking.
+  const TableSample& likeliest = likeliest_sample(samples);
+  LabelLayout layout =
+      named ? LabelLayout{named->dialect, named->start} : LabelLayout{likeliest.dialect, likeliest.start};
+  const Names names = named ? named->names : Names();
+  if (!wanted.id.empty())
+    return {layout.dialect, layout.start, place_of(wanted.id, names), place_of(wanted.title, names), false};
+  if (!named) return layout;
+
+  if (std::ranges::any_of(names, is_bare_id) && std::ranges::any_of(names, is_item_name)) {
+    throw InputError(fmt::format("{}: both 'id' and {} could be the id; {}", input.name(),
+                                 shown(*std::ranges::find_if(names, is_item_name)), kAdvice));
+  }
+  layout.id_column = std::ranges::find_if(names, is_id_name) - names.begin();
+  const auto title = std::ranges::min_element(names, {}, title_rank);
+  layout.title_is_guessed = title_rank(*title) == kNoTitle;
+  layout.title_column = layout.title_is_guessed ? (layout.id_column + 1) % names.size() : title - names.begin();
+  return layout;
 }
 
 }  // namespace
@@ -23,7 +107,7 @@ bool is_title_name(std::string_view name) {
 std::vector<std::string> read_ids(const std::filesystem::path& path, const std::string& encoding) {
   Input input(path, encoding);
   // A comma or a space can be part of an id. Spreadsheets end a row with tabs or nothing.
-  const Dialect dialect{Separator::tab, newline_of(input.head()), false};
+  const Dialect dialect{Separator::tab, newline_of(input.head()), Quoting::rfc};
   std::vector<std::string> ids;
   for_each_block(input, table_blocks(dialect, 0), {}, [&](const Block& block, int /*worker*/) {
     TableScanner scanner(dialect, block.begin, block.end);
@@ -40,45 +124,40 @@ std::vector<std::string> read_ids(const std::filesystem::path& path, const std::
   return ids;
 }
 
-Labels read_labels(const std::filesystem::path& path, const std::string& encoding, std::string_view /*columns*/) {
+Labels read_labels(const std::filesystem::path& path, const std::string& encoding, std::string_view columns) {
+  const WantedColumns wanted(columns);
   Input input(path, encoding);
-  const std::vector<TableSample> samples = sample_table(input, std::nullopt);
-  const std::optional<TableLayout> named =
-      find_header(samples, [](const auto& names) { return std::ranges::any_of(names, is_id_name); });
-  // Titles hold every kind of punctuation, so a separator that fits each row is taken without asking.
-  const Dialect dialect = named ? named->dialect : likeliest_sample(samples).dialect;
-  std::size_t id_column = 0;
-  std::size_t title_column = 1;
-  if (named) {
-    const auto& names = named->names;
-    id_column = std::ranges::find_if(names, is_id_name) - names.begin();
-    title_column = std::ranges::find_if(names, is_title_name) - names.begin();
-    if (title_column == names.size()) title_column = (id_column + 1) % names.size();
-  }
-
+  const LabelLayout layout = find_label_layout(input, wanted);
   std::vector<std::pair<std::string, std::string>> rows;
-  bool header_comes = named.has_value();
-  for_each_block(input, table_blocks(dialect, named ? named->start : 0), {}, [&](const Block& block, int /*worker*/) {
-    TableScanner scanner(dialect, block.begin, block.end);
-    for_each_row(scanner, dialect, [&](const std::vector<Cell>& cells, const char* row) {
-      if (std::exchange(header_comes, false) || std::ranges::all_of(cells, &std::string_view::empty, &Cell::text))
-        return true;
-      if (cells.size() <= std::max(id_column, title_column)) {
+  for_each_block(input, table_blocks(layout.dialect, layout.start), {}, [&](const Block& block, int /*worker*/) {
+    TableScanner scanner(layout.dialect, block.begin, block.end);
+    for_each_row(scanner, layout.dialect, [&](const std::vector<Cell>& cells, const char* row) {
+      if (std::ranges::all_of(cells, &std::string_view::empty, &Cell::text)) return true;
+      if (cells.size() <= std::max(layout.id_column, layout.title_column)) {
         throw BadText(row, fmt::format("the row of {} has no title beside its id", shown(cells.front().text)));
       }
-      if (!cells[id_column].text.empty()) rows.emplace_back(unguarded(cells[id_column].text), cells[title_column].text);
+      const std::string_view id = cells[layout.id_column].text;
+      if (!id.empty()) rows.emplace_back(unguarded(id), cells[layout.title_column].text);
       return true;
     });
     scanner.check_finished();
   });
   if (rows.empty()) throw InputError(input.name() + " has no titles");
+  const auto is_word = [](const auto& row) {
+    return !row.second.empty() && !is_missing_mark(row.second) && !parse_number(row.second) &&
+           !looks_like_time(row.second);
+  };
+  if (layout.title_is_guessed && 2 * std::ranges::count_if(rows, is_word) < std::ssize(rows)) {
+    throw InputError(fmt::format("{}: column {} would be the title, but holds values such as {}; {}", input.name(),
+                                 layout.title_column + 1, shown(std::ranges::find_if_not(rows, is_word)->second),
+                                 kAdvice));
+  }
 
   std::ranges::stable_sort(rows, id_before, [](const auto& row) { return std::string_view(row.first); });
   Labels labels;
   for (auto& [id, title] : rows) {
     if (labels.ids.size() > 0 && labels.ids[labels.ids.size() - 1] == id) continue;
-    labels.ids.bytes.insert(labels.ids.bytes.end(), id.begin(), id.end());
-    labels.ids.offsets.push_back(std::ssize(labels.ids.bytes));
+    append_id(labels.ids, id);
     labels.titles.push_back(std::move(title));
   }
   return labels;

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "io/rows/row_source.hpp"
-#include "io/table/escape.hpp"
+#include "io/table/cell_ids.hpp"
 #include "io/table/table_layout.hpp"
 #include "io/text/values.hpp"
 
@@ -11,19 +11,23 @@ namespace {
 // Turns the rows of one block into rows of the log.
 class RowParser {
  public:
-  RowParser(const TableLayout& layout, bool scores, const Block& block, RowSink sink)
+  RowParser(const TableLayout& layout, const RowSource& source, const Block& block, RowSink sink)
       : layout_(layout),
+        choice_(source.choice),
         scanner_(layout.dialect, block.begin, block.end),
         sink_(sink),
-        scores_(scores),
+        scores_(source.scores),
+        marks_(scores_                  ? Marks::ids
+               : layout.quotes_all_text ? Marks::missing
+                                        : Marks::undecided),
         decimal_comma_(layout.dialect.separator == Separator::semicolon),
         width_(layout.dialect.width()),
-        header_comes_(layout.header && block.first) {}
+        columns_(layout.names.size()) {}
 
   void parse() {
-    const std::size_t columns = layout_.names.size();
     const char newline = layout_.dialect.newline;
     while (scanner_.advance()) {
+      const bool doubt_quotes = scanner_.may_span_lines() && !layout_.dialect.quoting;
       char* text = scanner_.text();
       const std::uint32_t* ends = scanner_.ends().data();
       const std::uint32_t* const last = ends + scanner_.ends().size();
@@ -32,16 +36,13 @@ class RowParser {
         while (text[ends[count - 1]] != newline) ++count;
         const Row row{text, begin, ends};
         if (ends[count - 1] - begin > kLongestRow) refuse_long_row(text + begin);
-        if (header_comes_) {
-          header_comes_ = false;
-        } else if (count == columns || fits_anyway(row, count)) {
-          add(row, count);
-        }
+        if (doubt_quotes) refuse_swallowed_rows({text + begin, text + ends[count - 1]});
+        if (count == columns_ || fits_anyway(row, count)) add(row, count);
         begin = ends[count - 1] + 1;
         ends += count;
       }
     }
-    scanner_.check_finished();
+    scanner_.check_finished(scores_ ? "" : kQuotingAdvice);
   }
 
  private:
@@ -55,6 +56,8 @@ class RowParser {
     return row.text + (column == 0 ? row.begin : row.ends[column - 1] + width_);
   }
   [[nodiscard]] Cell cell(Row row, std::size_t column) const {
+    if (column >= columns_) [[unlikely]]
+      return {choice_.partition_value(column - columns_)};
     return scanner_.cell(begin_of(row, column), row.text + row.ends[column]);
   }
 
@@ -66,45 +69,70 @@ class RowParser {
     return true;
   }
 
+  // Whether a line would be a row if quotes were text. Prose has commas, so there the ids must be codes, too.
+  [[nodiscard]] bool could_be_row(std::string_view line) const {
+    const Separator separator = layout_.dialect.separator;
+    const std::vector<std::string_view> cells = pieces_of(line, separator_text(separator));
+    const auto is_code = [&](std::size_t column) {
+      return column >= columns_ ||
+             (has_digit(cells[column]) && trimmed(cells[column]).find(' ') == std::string_view::npos);
+    };
+    const bool occurs_in_prose =
+        separator == Separator::comma || separator == Separator::semicolon || separator == Separator::spaces;
+    return cells.size() == columns_ &&
+           (!occurs_in_prose || (is_code(layout_.roles.user) && is_code(layout_.roles.item)));
+  }
+
+  // Two stray quotes, as in "Intro and 12", make one cell of all the lines between them.
+  [[gnu::noinline]] void refuse_swallowed_rows(std::string_view row) const {
+    if (row.find(layout_.dialect.newline) == std::string_view::npos) return;
+    const std::vector<std::string_view> lines = pieces_of(row, {&layout_.dialect.newline, 1});
+    if (std::ranges::all_of(lines,
+                            [&](std::string_view line) { return trimmed(line).empty() || could_be_row(line); })) {
+      throw BadText(row.data(), fmt::format("a quoted cell in {} spans {} lines that could be rows of their own{}",
+                                            shown(trimmed(lines.front())), lines.size(), kQuotingAdvice));
+    }
+  }
+
   // For a row of another length. Returns false for a blank one, and throws unless only its end is blank.
   [[gnu::noinline]] bool fits_anyway(Row row, std::size_t count) const {
-    const std::size_t columns = layout_.names.size();
     if (is_blank_from(row, 0, count)) return false;
-    if (count > columns && is_blank_from(row, columns, count)) return true;
+    if (count > columns_ && is_blank_from(row, columns_, count)) return true;
     // Only the header ends in separators.
-    const auto needed = [&](Role role) { return column_of(layout_.roles, role).value_or(0) >= count; };
-    if (count < columns && std::ranges::none_of(std::array{kUser, kItem, kRating, kTime}, needed) && layout_.header &&
+    const auto lacks = [&](Role role) {
+      const std::size_t column = column_of(layout_.roles, role).value_or(0);
+      return column >= count && column < columns_;
+    };
+    if (count < columns_ && std::ranges::none_of(std::array{kUser, kItem, kRating, kTime}, lacks) && layout_.header &&
         std::all_of(layout_.names.begin() + count, layout_.names.end(), std::mem_fn(&std::string::empty))) {
       return true;
     }
-    throw BadText(row.text + row.begin,
-                  fmt::format("the row {} has {} cell{}, and {} has {}{}",
-                              shown(trimmed({row.text + row.begin, row.text + row.ends[count - 1]})), count,
-                              count == 1 ? "" : "s", layout_.header ? "the header" : "the first", columns,
-                              layout_.header ? "" : "; if each line is a user and their items, give --format lists"));
-  }
-
-  template <Role kRole>
-  [[nodiscard]] RawId id_in(Row row) const {
-    const Cell found = cell(row, kRole == kUser ? layout_.roles.user : layout_.roles.item);
-    RawId id{small_number(found.text), found.text};
-    if (id.number >= 0 || id.text.empty()) return id;
-    if (id.text.size() <= 4 && layout_.marks_missing[kRole] && !found.quoted && is_missing_mark(id.text)) return {};
-    id.text = unguarded(id.text);
-    if (id.text.size() > kLongestId) refuse_long_id(id.text);
-    return id;
+    const std::string_view text = trimmed({row.text + row.begin, row.text + row.ends[count - 1]});
+    const bool quotes = text.find('"') != std::string_view::npos && !layout_.dialect.quoting;
+    throw BadText(text.data(), fmt::format("the row {} has {} cell{}, and {} has {}{}", shown(text), count,
+                                           count == 1 ? "" : "s", layout_.header ? "the header" : "the first", columns_,
+                                           quotes           ? std::string(kQuotingAdvice)
+                                           : layout_.header ? ""
+                                                            : ragged_advice(layout_.dialect)));
   }
 
   // Files that were joined repeat their header.
   [[nodiscard]] bool repeats_header(std::string_view user, std::string_view item) const {
-    return layout_.header && user == layout_.names[layout_.roles.user] && item == layout_.names[layout_.roles.item];
+    const auto is_name = [&](std::size_t column, std::string_view id) {
+      return column >= columns_ || id == layout_.names[column];
+    };
+    return layout_.header && is_name(layout_.roles.user, user) && is_name(layout_.roles.item, item);
   }
 
   void add(Row row, std::size_t count) {
-    const RawId user = id_in<kUser>(row);
-    const RawId item = id_in<kItem>(row);
+    const RawId user = id_in_cell(cell(row, layout_.roles.user), marks_);
+    const RawId item = id_in_cell(cell(row, layout_.roles.item), marks_);
+    const std::string_view rating_text = layout_.roles.rating ? cell(row, *layout_.roles.rating).text : "";
     if (user.number < 0 || item.number < 0) {
-      if (user.missing() || item.missing()) {
+      // Whatever the mark turns out to be, such a row lacks something.
+      const bool unrated_mark = (is_undecided_mark(user.text) || is_undecided_mark(item.text)) &&
+                                layout_.roles.rating && (rating_text.empty() || is_missing_mark(rating_text));
+      if (user.missing() || item.missing() || unrated_mark) {
         if (!is_blank_from(row, 0, count)) sink_.rows.skip();
         return;
       }
@@ -112,13 +140,9 @@ class RowParser {
     }
     double rating = 1;
     if (layout_.roles.rating) {
-      const std::string_view text = cell(row, *layout_.roles.rating).text;
-      if (layout_.commas_seen && text.size() > 4 && text[text.size() - 4] == '.') {
-        throw BadText(text.data(), fmt::format("other ratings have a decimal comma, so the point in {} is ambiguous; "
-                                               "save the numbers without separators between thousands",
-                                               shown(text)));
-      }
-      rating = scores_ ? read_score(text) : read_rating(text, decimal_comma_);
+      rating = scores_          ? read_score(rating_text)
+               : decimal_comma_ ? sink_.comma_ratings.read(rating_text)
+                                : read_rating(rating_text);
     }
     RawTime time;
     if (sink_.times != nullptr && layout_.roles.time) {
@@ -129,12 +153,14 @@ class RowParser {
   }
 
   const TableLayout& layout_;
+  const ColumnChoice& choice_;
   TableScanner scanner_;
   RowSink sink_;
   bool scores_;
+  Marks marks_;
   bool decimal_comma_;
   std::uint32_t width_;
-  bool header_comes_;
+  std::size_t columns_;  // the file's own
 };
 
 }  // namespace
@@ -144,9 +170,10 @@ void read_table(RowSource& source, const TableLayout& layout) {
   source.report.separator = layout.dialect.separator;
   source.report.header = layout.header;
   source.report.title_lines = layout.title_lines;
-  report_columns(layout.names, layout.roles, source.report);
+  source.report.warnings = layout.warnings;
+  report_columns(source.choice.with_partitions(layout.names), layout.roles, source.report);
   source.read(table_blocks(layout.dialect, layout.start),
-              [&](const Block& block, RowSink sink) { RowParser(layout, source.scores, block, sink).parse(); });
+              [&](const Block& block, RowSink sink) { RowParser(layout, source, block, sink).parse(); });
 }
 
 }  // namespace itemsim

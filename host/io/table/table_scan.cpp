@@ -14,6 +14,7 @@ struct Scan {
   std::size_t bytes = 0;  // of whole rows
   std::size_t cells = 0;  // in those rows
   bool escapes = false;
+  bool spans_lines = false;
 };
 
 const char* find(const char* begin, const char* end, char byte) {
@@ -31,14 +32,13 @@ class CellFinder {
   };
 
   [[nodiscard]] Quoted closing_quote(const char* open) const {
+    if (dialect_.quoting == Quoting::backslash) return {close_by_backslashes(open), true};
     const char* first = find(open + 1, end_, '"');
-    if (first != nullptr && dialect_.backslashes && first[-1] == '\\') {
+    if (first != nullptr && !dialect_.quoting && first[-1] == '\\') {
       const char* on_line = close_by_doubling(first, find(first, end_, dialect_.newline));
       if (on_line != nullptr && cell_ends(on_line + 1)) return {on_line};
-      const char* at = open + 1;
-      while (at < end_ && *at != '"') at += *at == '\\' ? 2 : 1;
-      if (at >= end_) return {};
-      if (cell_ends(at + 1)) return {at, true};
+      const char* close = close_by_backslashes(open);
+      if (close == nullptr || cell_ends(close + 1)) return {close, true};
     }
     return {first != nullptr ? close_by_doubling(first, end_) : nullptr};
   }
@@ -46,7 +46,7 @@ class CellFinder {
   // The separator or line break after the cell at `at`, or null if a quote is not closed.
   [[nodiscard]] const char* cell_end(const char* at) const {
     while (is_padding(*at)) ++at;
-    if (*at == '"') {
+    if (*at == '"' && dialect_.quoting != Quoting::none) {
       const char* close = closing_quote(at).close;
       if (close == nullptr) return nullptr;
       // Otherwise the quotes are part of the text, as in "Weird Al" Yankovic, if they are on one line.
@@ -78,6 +78,12 @@ class CellFinder {
     return *at == dialect_.newline || is_separator(at);
   }
 
+  [[nodiscard]] const char* close_by_backslashes(const char* open) const {
+    const char* at = open + 1;
+    while (at < end_ && *at != '"') at += *at == '\\' ? 2 : 1;
+    return at < end_ ? at : nullptr;
+  }
+
   static const char* close_by_doubling(const char* quote, const char* end) {
     while (quote != nullptr && quote[1] == '"') quote = find(quote + 2, end, '"');
     return quote;
@@ -90,12 +96,16 @@ class CellFinder {
 
 Scan scan_any(std::string_view text, Dialect dialect, std::uint32_t* ends) {
   const CellFinder finder(dialect, text.end());
-  Scan scan{.escapes = true};
+  Scan scan{.escapes = true, .spans_lines = text.find('"') != std::string_view::npos};
+  const std::uint32_t width = dialect.width();
   std::size_t cells = 0;
   for (const char* at = text.data(); at != text.end() && (at = finder.cell_end(at)) != nullptr;) {
     if (ends != nullptr) ends[cells++] = static_cast<std::uint32_t>(at - text.data());
-    if (*at == dialect.newline) scan = {static_cast<std::size_t>(at + 1 - text.data()), cells, true};
-    at += *at == dialect.newline ? 1 : dialect.width();
+    if (*at == dialect.newline) {
+      scan.bytes = at + 1 - text.data();
+      scan.cells = cells;
+    }
+    at += *at == dialect.newline ? 1 : width;
   }
   return scan;
 }
@@ -143,14 +153,16 @@ std::optional<Scan> scan_regular(std::string_view text, Dialect dialect, std::ui
   Scan scan;
   std::uint64_t irregular = 0;
   std::uint64_t escapes = 0;
+  std::uint64_t quoted_breaks = 0;
   std::uint64_t in_quotes = 0;
+  const std::uint64_t quotes_count = dialect.quoting == Quoting::none ? 0 : ~std::uint64_t{0};
   Follower closings;
   Follower separators;
   for (std::size_t at = 0; at < text.size() && irregular == 0; at += 64) {
     const char* bytes = text.data() + at;
     const std::uint64_t present =
         text.size() - at >= 64 ? ~std::uint64_t{0} : ~(~std::uint64_t{0} << (text.size() - at));
-    const std::uint64_t quotes = matches(bytes, '"') & present;
+    const std::uint64_t quotes = matches(bytes, '"') & present & quotes_count;
     std::uint64_t row_ends = matches(bytes, dialect.newline) & present;
     std::uint64_t cell_ends = matches(bytes, separator) & present;
     const bool starts_cell = at == 0 || bytes[-1] == separator || bytes[-1] == dialect.newline;
@@ -174,14 +186,16 @@ std::optional<Scan> scan_regular(std::string_view text, Dialect dialect, std::ui
       escapes |= quotes & after_closing;
       in_quotes = inside >> 63 != 0 ? ~std::uint64_t{0} : 0;
     }
+    quoted_breaks |= row_ends & inside;
     row_ends &= ~inside;
     if (row_ends != 0) scan.bytes = at + 64 - __builtin_clzll(row_ends);
     if (kWriteEnds)
       scan.cells += write_positions(cell_ends & ~inside, static_cast<std::uint32_t>(at), ends + scan.cells);
   }
-  if (irregular != 0) return std::nullopt;
+  if (irregular != 0 || (escapes != 0 && dialect.quoting == Quoting::backslash)) return std::nullopt;
   while (scan.cells > 0 && ends[scan.cells - 1] >= scan.bytes) --scan.cells;
-  scan.escapes = escapes != 0;
+  scan.escapes = escapes != 0 || dialect.quoting.value_or(Quoting::rfc) != Quoting::rfc;
+  scan.spans_lines = quoted_breaks != 0;
   return scan;
 }
 
@@ -239,24 +253,25 @@ bool TableScanner::advance() {
     next_ = text_ + scan.bytes;
     count_ = scan.cells;
     escapes_ = scan.escapes;
+    spans_lines_ = scan.spans_lines;
     if (scan.bytes > 0) return true;
     if (text.size() == rest.size()) break;
   }
   return false;
 }
 
-void TableScanner::check_finished() const {
+void TableScanner::check_finished(std::string_view advice) const {
   if (next_ == end_) return;
   throw BadText(next_,
-                fmt::format("a quote in {} is not closed at the end of a cell, within the 1 MiB that a row may have",
-                            shown({next_, find(next_, end_, dialect_.newline)})));
+                fmt::format("a quote in {} is not closed at the end of a cell, within the 1 MiB that a row may have{}",
+                            shown({next_, find(next_, end_, dialect_.newline)}), advice));
 }
 
 Cell TableScanner::untidy_cell(char* begin, char* end) const {
   const std::string_view text = unpadded({begin, end});
-  if (text.size() < 2 || text.front() != '"' || text.back() != '"') return {text};
+  if (text.size() < 2 || text.front() != '"' || text.back() != '"' || dialect_.quoting == Quoting::none) return {text};
   const std::string_view inner = text.substr(1, text.size() - 2);
-  if (inner.find('"') == std::string_view::npos) return {inner, true};
+  if (inner.find(dialect_.quoting == Quoting::backslash ? '\\' : '"') == std::string_view::npos) return {inner, true};
   const auto [close, backslashes] = CellFinder(dialect_, end_).closing_quote(text.data());
   if (close != &text.back()) return {text};
 

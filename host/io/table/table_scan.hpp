@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "io/bytes/blocks.hpp"
+#include "io/text/separators.hpp"
 #include "itemsim/array.hpp"
 #include "itemsim/io.hpp"
 
@@ -14,15 +15,19 @@ namespace itemsim {
 
 inline constexpr std::size_t kLongestRow = std::size_t{1} << 20;
 
+// Ends the message about a row that quotes may have spoilt.
+inline constexpr std::string_view kQuotingAdvice =
+    R"(; give --quoting none if quotes are only text, backslash if \" stands for one, or else rfc)";
+
 struct Dialect {
   Separator separator = Separator::comma;
   char newline = '\n';
-  // Whether \" may stand for a quote in a cell that RFC 4180 cannot explain, as Spark writes it.
-  bool backslashes = true;
+  // Unset, it is RFC 4180, and Spark's \" in a cell that this cannot explain.
+  std::optional<Quoting> quoting;
 
   // The separator's first byte, and its length.
-  [[nodiscard]] char byte() const { return ",;\t:| \x01"[static_cast<int>(separator)]; }
-  [[nodiscard]] std::uint32_t width() const { return separator == Separator::colons ? 2 : 1; }
+  [[nodiscard]] char byte() const { return separator_text(separator).front(); }
+  [[nodiscard]] std::uint32_t width() const { return separator_text(separator).size(); }
 };
 
 // How for_each_block cuts a table whose rows begin at `start`.
@@ -49,9 +54,11 @@ class TableScanner {
   // Moves to the next stretch of whole rows, and returns false if there is none.
   bool advance();
   // Throws BadText unless `advance` has reached the end.
-  void check_finished() const;
+  void check_finished(std::string_view advice = "") const;
 
   [[nodiscard]] char* text() const { return text_; }
+  // False if no cell of the stretch holds a line break.
+  [[nodiscard]] bool may_span_lines() const { return spans_lines_; }
   // Where each cell of the stretch ends, at a separator or a line break.
   [[nodiscard]] std::span<const std::uint32_t> ends() const { return {ends_.data(), count_}; }
 
@@ -74,7 +81,8 @@ class TableScanner {
   char* end_;
   Array<std::uint32_t> ends_;
   std::size_t count_ = 0;
-  bool escapes_ = false;  // whether a quoted cell of the stretch may hold a quote
+  bool escapes_ = false;  // whether a quoted cell of the stretch may hold an escape, or quotes are text
+  bool spans_lines_ = false;
 };
 
 [[noreturn]] void refuse_long_row(const char* row);

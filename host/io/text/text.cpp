@@ -20,6 +20,15 @@ std::size_t character_size(std::string_view text) {
 
 }  // namespace
 
+std::vector<std::string_view> pieces_of(std::string_view text, std::string_view mark) {
+  std::vector<std::string_view> pieces;
+  for (std::size_t end = 0; (end = text.find(mark)) != std::string_view::npos; text.remove_prefix(end + mark.size())) {
+    pieces.push_back(text.substr(0, end));
+  }
+  pieces.push_back(text);
+  return pieces;
+}
+
 std::string folded(std::string_view name) {
   std::string letters;
   for (const char byte : name) {

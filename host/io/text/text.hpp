@@ -1,11 +1,13 @@
 // Looking at input text.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "itemsim/errors.hpp"
 #include "log/id_code.hpp"
@@ -49,6 +51,7 @@ inline std::uint64_t matches(const char* bytes, char wanted) {
 }
 
 inline bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
+inline bool has_digit(std::string_view text) { return std::ranges::any_of(text, is_digit); }
 inline bool is_blank(char byte) { return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n'; }
 
 inline std::string_view trimmed(std::string_view text) {
@@ -56,6 +59,9 @@ inline std::string_view trimmed(std::string_view text) {
   while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
   return text;
 }
+
+// The text between one `mark` and the next: one piece more than there are marks.
+std::vector<std::string_view> pieces_of(std::string_view text, std::string_view mark);
 
 // The letters and digits of a name in lower case, as names are compared.
 std::string folded(std::string_view name);

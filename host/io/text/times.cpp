@@ -7,160 +7,34 @@
 #include <chrono>
 #include <cmath>
 
+#include "io/text/dates.hpp"
 #include "io/text/values.hpp"
 
 namespace itemsim {
 namespace {
 
-constexpr std::int64_t kDay = 86400;
-constexpr auto kMonths =
-    std::to_array<std::string_view>({"january", "february", "march", "april", "may", "june", "july", "august",
-                                     "september", "october", "november", "december"});
-constexpr auto kWeekdays =
-    std::to_array<std::string_view>({"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"});
+constexpr double kYear1971 = 31'536'000;
+constexpr double kYear1980 = 315'532'800;
+constexpr double kYear2100 = 4'102'444'800;
+constexpr std::array kUnitsASecond{1.0, 1e3, 1e6, 1e9};  // in the order of TimeUnit
 
-// A date as it was written, and the time of day in UTC.
-struct Written {
-  enum class Form { known, dotted, open } form = Form::known;  // known: month, then day
-  int year = 0;
-  bool short_year = false;
-  int first = 0;
-  int second = 0;
-  std::int64_t seconds = 0;
-  double fraction = 0;
-};
+// The limits between spans: 1980 and 2100 in each of those units.
+constexpr auto kSpanLimits = [] {
+  std::array<double, 2 * kUnitsASecond.size()> limits{};
+  for (std::size_t at = 0; at < limits.size(); ++at)
+    limits[at] = (at % 2 == 0 ? kYear1980 : kYear2100) * kUnitsASecond[at / 2];
+  return limits;
+}();
 
-class DateParser {
- public:
-  explicit DateParser(std::string_view text) : at_(text.begin()), end_(text.end()) {}
+std::size_t span_of(double number) {
+  std::size_t span = 0;
+  while (span < kSpanLimits.size() && number >= kSpanLimits[span]) ++span;
+  return span;
+}
 
-  std::optional<Written> parse() {
-    if (!date()) return std::nullopt;
-    if (at_ != end_) {
-      if (!skip('T') && !gap()) return std::nullopt;
-      if (is_digit(peek()) && !time_of_day()) return std::nullopt;
-      if (at_ != end_ && !zone()) return std::nullopt;
-    }
-    if (at_ != end_) return std::nullopt;
-    return written_;
-  }
-
- private:
-  [[nodiscard]] char peek() const { return at_ != end_ ? *at_ : '\0'; }
-  bool skip(char byte) { return peek() == byte && (++at_, true); }
-
-  // Spaces, commas, and the narrow no-break space that newer locales put before AM and PM.
-  bool gap() {
-    const char* start = at_;
-    while (skip(' ') || skip(',') || word("\xE2\x80\xAF") || word("\xC2\xA0")) {
-    }
-    return at_ != start;
-  }
-
-  bool word(std::string_view lower) {
-    if (end_ - at_ < std::ssize(lower)) return false;
-    for (std::size_t at = 0; at < lower.size(); ++at) {
-      if (at_[at] != lower[at] && at_[at] != lower[at] - 'a' + 'A') return false;
-    }
-    at_ += lower.size();
-    return true;
-  }
-
-  // Returns how many digits there were.
-  int number(int most_digits, int& value) {
-    int digits = 0;
-    for (value = 0; digits < most_digits && is_digit(peek()); ++digits) value = value * 10 + (*at_++ - '0');
-    return digits;
-  }
-
-  // An English name or its first three letters, counted from 1, or else 0.
-  int name(std::span<const std::string_view> names) {
-    if (is_digit(peek())) return 0;
-    for (std::size_t at = 0; at < names.size(); ++at) {
-      if (word(names[at]) || word(names[at].substr(0, 3))) return static_cast<int>(at) + 1;
-    }
-    return 0;
-  }
-
-  bool year(bool may_be_short) {
-    const int digits = number(4, written_.year);
-    written_.short_year = digits == 2;
-    if (written_.short_year) written_.year += written_.year < 69 ? 2000 : 1900;
-    return digits == 4 || (written_.short_year && may_be_short);
-  }
-
-  bool date() {
-    if (name(kWeekdays) != 0) gap();
-    if (written_.first = name(kMonths); written_.first != 0) {
-      return gap() && number(2, written_.second) > 0 && gap() && year(false);
-    }
-    int lead = 0;
-    const int digits = number(4, lead);
-    const char mark = peek();
-    if (digits == 4) {
-      written_.year = lead;
-      if (is_digit(mark)) return number(2, written_.first) == 2 && number(2, written_.second) == 2;
-      return (skip('-') || skip('/') || skip('.')) && number(2, written_.first) > 0 && skip(mark) &&
-             number(2, written_.second) > 0;
-    }
-    if (digits == 0 || digits > 2 || !(skip('/') || skip('.') || skip('-') || skip(' '))) return false;
-    if (written_.first = name(kMonths); written_.first != 0) {
-      written_.second = lead;
-      return skip(mark) && year(true);
-    }
-    written_.form = mark == '.' ? Written::Form::dotted : Written::Form::open;
-    written_.first = lead;
-    return number(2, written_.second) > 0 && skip(mark) && year(true);
-  }
-
-  bool time_of_day() {
-    int hour = 0;
-    int minute = 0;
-    int second = 0;
-    number(2, hour);
-    if (skip(':') || is_digit(peek())) {
-      if (number(2, minute) != 2) return false;
-      if (skip(':') || is_digit(peek())) {
-        if (number(2, second) != 2) return false;
-        if (skip('.') || skip(',')) fraction();
-      }
-    }
-    if (at_ != end_ && peek() != 'Z') {
-      gap();
-      const bool afternoon = word("pm") || word("p.m.");
-      if (afternoon || word("am") || word("a.m.")) {
-        if (hour > 12) return false;
-        hour = hour % 12 + (afternoon ? 12 : 0);
-        gap();
-      }
-    }
-    written_.seconds = hour * 3600 + minute * 60 + second;
-    return minute < 60 && second <= 60 && written_.seconds <= kDay;
-  }
-
-  void fraction() {
-    int value = 0;
-    double scale = 1;
-    for (int digits = number(9, value); digits > 0; --digits) scale *= 10;
-    written_.fraction = value / scale;
-    while (is_digit(peek())) ++at_;
-  }
-
-  bool zone() {
-    if (skip('Z') || skip('z') || ((word("utc") || word("gmt")) && at_ == end_)) return true;
-    const bool east = skip('+');
-    int hours = 0;
-    int minutes = 0;
-    if (!(east || skip('-')) || number(2, hours) == 0) return false;
-    if ((skip(':') || is_digit(peek())) && number(2, minutes) != 2) return false;
-    written_.seconds -= (east ? 60 : -60) * (hours * 60 + minutes);
-    return hours < 24 && minutes < 60;
-  }
-
-  const char* at_;
-  const char* end_;
-  Written written_;
-};
+std::optional<TimeUnit> unit_of(std::size_t span) {
+  return span % 2 == 1 ? std::optional(static_cast<TimeUnit>(span / 2)) : std::nullopt;
+}
 
 std::optional<std::int64_t> days_since_1970(int year, int month, int day) {
   const std::chrono::year_month_day date{std::chrono::year(year), std::chrono::month(month), std::chrono::day(day)};
@@ -170,15 +44,20 @@ std::optional<std::int64_t> days_since_1970(int year, int month, int day) {
 
 }  // namespace
 
-double unix_seconds(double number) {
-  // 1e11 seconds would be the year 5138, and 1e11 milliseconds are 1973.
-  const double size = std::abs(number);
-  return size < 1e11 ? number : number / (size < 1e14 ? 1e3 : size < 1e17 ? 1e6 : 1e9);
-}
+bool is_unix_time(double number) { return unit_of(span_of(number)).has_value(); }
 
 bool looks_like_time(std::string_view text) {
+  constexpr double kBeyondRatings = 1e7;
   const std::optional<double> number = parse_number(text);
-  return number ? *number >= 1e7 : DateParser(text).parse().has_value();
+  return number ? *number >= kBeyondRatings : parse_date(text).has_value();
+}
+
+RawTime TimeReader::read(double number) {
+  if (std::isnan(number)) return {};
+  double& largest = largest_[span_of(number)];
+  largest = std::max(largest, number);
+  if (number > 0) least_positive_ = std::min(least_positive_, number);
+  return {number};
 }
 
 RawTime TimeReader::read(std::string_view text) {
@@ -190,9 +69,9 @@ RawTime TimeReader::read(std::string_view text) {
     whole = whole * 10 + (text[digits] - '0');
   }
   if (text.empty()) return {};
-  if (digits == text.size()) return {unix_seconds(static_cast<double>(whole))};
+  if (digits == text.size()) return read(static_cast<double>(whole));
   if (digits == 0 || (text[digits] != '-' && text[digits] != '/')) {
-    if (const auto number = parse_number(text)) return {unix_seconds(*number)};
+    if (const auto number = parse_number(text)) return read(*number);
   }
   return read_date(text);
 }
@@ -201,16 +80,19 @@ RawTime TimeReader::read_date(std::string_view text) {
   const auto refuse = [&](std::string_view fault) {
     return BadText(text.data(), fmt::format("the time {} {}", shown(text), fault));
   };
-  const std::optional<Written> date = DateParser(text).parse();
+  const std::optional<WrittenDate> date = parse_date(text);
   if (!date) {
     throw refuse("is neither Unix time nor a date such as 2020-03-24 13:05:00; --columns names the column of times");
   }
-  const auto at = [&](std::int64_t days) { return static_cast<double>(days * kDay + date->seconds) + date->fraction; };
-  const bool known = date->form == Written::Form::known;
-  if (!known && !order_ && date->short_year && date->form == Written::Form::open) {
+  const auto at = [&](std::int64_t days) {
+    return static_cast<double>(days) * kSecondsADay + static_cast<double>(date->seconds) + date->fraction;
+  };
+  has_dates_ = true;
+  const bool known = date->form == WrittenDate::Form::known;
+  if (!known && !order_ && date->short_year && date->form == WrittenDate::Form::open) {
     throw refuse("has a year of two digits; if that comes last, give --date-order dmy or mdy");
   }
-  const bool open = date->form == Written::Form::open && !order_;
+  const bool open = date->form == WrittenDate::Form::open && !order_;
   const bool month_first = known || order_ == DateOrder::mdy;
   const auto as_mdy = open || month_first ? days_since_1970(date->year, date->first, date->second) : std::nullopt;
   const auto as_dmy = open || !month_first ? days_since_1970(date->year, date->second, date->first) : std::nullopt;
@@ -220,22 +102,65 @@ RawTime TimeReader::read_date(std::string_view text) {
     return {at(*as_dmy), static_cast<std::int16_t>(*as_mdy - *as_dmy)};
   }
   if (open) remember(as_mdy ? month_first_ : day_first_, text);
-  return {at(as_mdy ? *as_mdy : *as_dmy)};
+  return {at(as_mdy ? *as_mdy : *as_dmy), 0};
 }
 
 void TimeReader::remember(Example& example, std::string_view text) const {
   if (block_ < example.block) example = {block_, std::string(text)};
 }
 
-bool TimeReader::month_comes_first(std::span<const TimeReader> readers, std::string_view name) {
-  const auto first = [&](Example TimeReader::*kind) -> const std::string& {
-    return ((*std::ranges::min_element(readers, {}, [&](const TimeReader& reader) { return (reader.*kind).block; })).*
-            kind)
-        .text;
-  };
-  const std::string& day_first = first(&TimeReader::day_first_);
-  const std::string& month_first = first(&TimeReader::month_first_);
-  const std::string& unclear = first(&TimeReader::unclear_);
+void TimeReader::merge(const TimeReader& other) {
+  for (const auto kind : {&TimeReader::unclear_, &TimeReader::day_first_, &TimeReader::month_first_}) {
+    if ((other.*kind).block < (this->*kind).block) this->*kind = other.*kind;
+  }
+  for (std::size_t span = 0; span < largest_.size(); ++span)
+    largest_[span] = std::max(largest_[span], other.largest_[span]);
+  least_positive_ = std::min(least_positive_, other.least_positive_);
+  has_dates_ |= other.has_dates_;
+}
+
+TimeScale TimeReader::settle(std::optional<TimeUnit> given, std::string_view name, ReadReport& report) const {
+  TimeScale scale{month_comes_first(name)};
+  if (!has_numbers()) return scale;
+  const std::optional<TimeUnit> unit = report.time_unit = given ? given : plain_unit(name);
+  if (!unit) return scale;
+  if (unit == TimeUnit::d) {
+    scale.seconds_a_unit = kSecondsADay;
+  } else {
+    scale.units_a_second = kUnitsASecond[static_cast<std::size_t>(*unit)];
+  }
+  if (!given && least_positive_ / scale.units_a_second < kYear1971) {
+    report.warnings.push_back(
+        fmt::format("the times are read as Unix time in {}, so {} is in 1970; --time-unit confirms that",
+                    name_of(*unit), least_positive_));
+  }
+  return scale;
+}
+
+std::optional<TimeUnit> TimeReader::plain_unit(std::string_view name) const {
+  const double largest = std::ranges::max(largest_);
+  const std::size_t top = span_of(largest);
+  for (std::size_t span = 0; span < top; ++span) {
+    // A counter that passes through a span also fills the next.
+    if (!unit_of(span) || largest_[span] == kNone || largest_[span + 1] != kNone) continue;
+    throw InputError(
+        fmt::format("{}: the times {} and {} seem to differ in their unit; convert them to one, or give "
+                    "--time-unit if they have one",
+                    name, largest_[span], largest));
+  }
+  if (has_dates_ && !unit_of(top)) {
+    throw InputError(
+        fmt::format("{}: the times are dates, but also numbers such as {}; write them all as dates, or "
+                    "give --time-unit if the numbers count from 1970",
+                    name, largest));
+  }
+  return unit_of(top);
+}
+
+bool TimeReader::month_comes_first(std::string_view name) const {
+  const std::string& day_first = day_first_.text;
+  const std::string& month_first = month_first_.text;
+  const std::string& unclear = unclear_.text;
   if (!day_first.empty() && !month_first.empty()) {
     throw InputError(
         fmt::format("{}: the time {} has the day first, and {} the month; --date-order dmy or mdy finds "

@@ -30,6 +30,30 @@ double read_any_rating(std::string_view text, bool decimal_comma) {
                                          text.empty() ? "is empty" : shown(text) + " is not a finite number"));
 }
 
+double CommaRatings::read(std::string_view text) {
+  constexpr std::size_t kGroup = std::string_view(".000").size();
+  if (text.size() > kGroup && text[text.size() - kGroup] == '.') remember_point(text);
+  has_comma_ = has_comma_ || text.find(',') != std::string_view::npos;
+  return read_rating(text, true);
+}
+
+void CommaRatings::remember_point(std::string_view text) {
+  if (point_before_three_.empty() || text < point_before_three_) point_before_three_ = text;
+}
+
+void CommaRatings::merge(const CommaRatings& other) {
+  has_comma_ |= other.has_comma_;
+  if (!other.point_before_three_.empty()) remember_point(other.point_before_three_);
+}
+
+void CommaRatings::check(std::string_view name) const {
+  if (!has_comma_ || point_before_three_.empty()) return;
+  throw InputError(
+      fmt::format("{}: other ratings have a decimal comma, so the point in {} is ambiguous; save the "
+                  "numbers without separators between thousands",
+                  name, shown(point_before_three_)));
+}
+
 float read_score(std::string_view text) {
   float score = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), score);

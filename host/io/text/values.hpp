@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "io/text/text.hpp"
@@ -15,7 +16,10 @@ inline constexpr auto kMissingMarks = std::to_array<std::string_view>(
     {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "None", "\\N"});
 
 inline bool is_missing_mark(std::string_view text) {
-  return text.size() <= 4 && std::ranges::find(kMissingMarks, text) != kMissingMarks.end();
+  constexpr std::size_t kLongestMark = 4;
+  if (text.empty() || text.size() > kLongestMark) return false;
+  const bool may_be = text[0] == 'N' || text[0] == 'n' || text[0] == '#' || text[0] == '<' || text[0] == '\\';
+  return may_be && std::ranges::find(kMissingMarks, text) != kMissingMarks.end();
 }
 
 // A finite number and nothing else, or nothing.
@@ -31,6 +35,22 @@ inline double read_rating(std::string_view text, bool decimal_comma = false) {
   }
   return read_any_rating(text, decimal_comma);
 }
+
+// Reads one thread's ratings where they may have a decimal comma, and keeps which marks they use.
+class alignas(64) CommaRatings {
+ public:
+  double read(std::string_view text);
+  // Adds what another thread's ratings of the same column show.
+  void merge(const CommaRatings& other);
+  // Throws an InputError about `name` if a point could stand between thousands.
+  void check(std::string_view name) const;
+
+ private:
+  void remember_point(std::string_view text);
+
+  bool has_comma_ = false;
+  std::string point_before_three_;  // the least such rating, such as 1.234
+};
 
 // Rounds once, straight to a float, so that a written score reads back exactly.
 float read_score(std::string_view text);
