@@ -10,7 +10,7 @@ import numpy as np
 from itemsim import _core, _matrices
 from itemsim._call import Call
 from itemsim._device import DeviceResult
-from itemsim._errors import OptionError
+from itemsim._errors import NO_NEIGHBORS, OptionError
 from itemsim._frameworks import framework_of
 from itemsim._id_lists import columns_of, packed
 from itemsim._ids import IdType
@@ -45,16 +45,14 @@ def similarity(data: Data, **options: Unpack[SimilarityOptions]) -> Neighbors:
         if np.shape(call.options.get("shard", (0, 1))) != (2,):
             raise OptionError("`shard` must be a pair such as (0, 4)")
         if _matrices.is_matrix(data) and "shard" not in call.options:
-            result = _matrix_similarity(data, setting, call)
-            numbers = IdType.of_axis(data.shape[0 if call.options.get("similar_users") else 1])
-            return Neighbors(result, (numbers, numbers), call.threads)
-        log = _load_for_computing(data, call, call.is_valued)
-        _list_items(setting, lambda: log._native.item_ids, call)
-        if "shard" in call.options:
-            shard, shards = call.options["shard"]
-            setting.only(_core.shard_items(log._native, setting, shard, shards, call.native))
-        lists = _core.log_similarity(log._native, setting, call.native)
-        return Neighbors(lists, (log._item_type, log._item_type), call.threads, log._source)
+            lists = _matrix_similarity(data, setting, call)
+            id_type, source = IdType.of_axis(data.shape[0 if call.options.get("similar_users") else 1]), None
+        else:
+            log = _load_for_computing(data, call, call.is_valued)
+            lists, id_type, source = _log_similarity(log, setting, call), log._item_type, log._source
+        if isinstance(lists, _core.Lists) and lists.entries == 0:
+            call.observer.warning(NO_NEIGHBORS)
+        return Neighbors(lists, (id_type, id_type), call.threads, source)
 
 
 def recommend(data: Data, neighbors: Data = None, **options: Unpack[RecommendOptions]) -> Recommendations:
@@ -150,6 +148,14 @@ def _load_for_computing(data: Data, call: Call, keep_ratings: bool) -> Log:
     if is_text_file(data):
         call.native.warm_up(data)
     return load_log(data, call, keep_ratings)
+
+
+def _log_similarity(log: Log, setting: _core.Setting, call: Call) -> _core.Lists:
+    _list_items(setting, lambda: log._native.item_ids, call)
+    if "shard" in call.options:
+        shard, shards = call.options["shard"]
+        setting.only(_core.shard_items(log._native, setting, shard, shards, call.native))
+    return _core.log_similarity(log._native, setting, call.native)
 
 
 def _matrix_similarity(data: Data, setting: _core.Setting, call: Call) -> _core.Lists | DeviceResult:

@@ -45,6 +45,10 @@ class Warning(UserWarning):
     """Rows were lost, ids matched nothing, or the work will take very long. The call goes on."""
 
 
+NO_NEIGHBORS = (
+    "no item has a neighbour; check the log's columns, and filters such as `min_shared_users` and `min_score`"
+)
+
 _TYPES = {
     name: annotation
     for options in (TuneOptions, SimilarityOptions, RecommendOptions, EvaluateOptions, SplitOptions, SaveOptions)

@@ -1,5 +1,6 @@
 """Ranked lists: each item's neighbours, and each user's recommendations."""
 
+import os
 from abc import abstractmethod
 from collections.abc import Mapping
 from functools import cached_property, partial
@@ -18,6 +19,7 @@ from itemsim._frameworks import Csr, Cupy, Framework, Torch
 from itemsim._id_lists import packed
 from itemsim._ids import IdType, take_ids
 from itemsim._options import Path, SaveOptions
+from itemsim._parquet import has_parquet_name
 from itemsim._tabular import Tabular, check_output, save_if_parquet
 
 
@@ -82,6 +84,9 @@ class _Lists(Tabular):
         """Writes JSON, CSV, TSV or Parquet, by the name of `path`. The file appears whole or not at all."""
         with Call({"threads": self._threads, **options}, SaveOptions) as call:
             check_output(path, self._source)
+            if self._lists.entries == 0 and has_parquet_name(path):
+                # The library decides whether an empty result may replace a file.
+                self._write(os.devnull, _core.WriteOptions({"output_format": "json"}), call)
             if not save_if_parquet(self, path, call):
                 self._write(path, _core.WriteOptions(call.options), call)
 

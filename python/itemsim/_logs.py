@@ -25,6 +25,12 @@ def ratings_of(native: _core.Log | _core.Rows) -> NDArray[np.float64]:
     return np.ones(len(native.columns if isinstance(native, _core.Log) else native.items))
 
 
+def used_columns(log: _core.Log) -> NDArray[np.bool_]:
+    used = np.zeros(len(log.item_ids), bool)
+    used[log.columns] = True
+    return used
+
+
 class _Named:
     def __init__(
         self, native: _core.Log | _core.Rows, user_type: IdType, item_type: IdType, source: Path | None

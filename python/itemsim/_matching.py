@@ -7,7 +7,7 @@ from itemsim import _core
 from itemsim._call import Call
 from itemsim._errors import InputError
 from itemsim._lists import Neighbors
-from itemsim._logs import Log
+from itemsim._logs import Log, used_columns
 
 
 def check_logs(train: Log, held_out: Log, name: str) -> None:
@@ -28,7 +28,9 @@ def check_neighbors(log: Log, neighbors: Neighbors, call: Call) -> None:
             )
     elif columns is not None:
         # A file may hold another matrix's neighbours, so its ids need only be in range.
-        used = np.empty(0, np.int32) if neighbors._is_stored else _used_columns(log, columns, call)
+        used = np.empty(0, np.int32)
+        if not neighbors._is_stored:
+            used = _numbers(log._native.item_ids, columns, call)[used_columns(log._native)]
         if not (_are_numbers(lists.row_ids, columns, used, call) and _are_numbers(lists.item_ids, columns, used, call)):
             raise InputError(
                 "the ids of `neighbors` are not the matrix's column numbers; give the log with its ids, or compute "
@@ -46,12 +48,6 @@ def check_neighbors(log: Log, neighbors: Neighbors, call: Call) -> None:
 def _numbers(ids: _core.Ids, count: int, call: Call) -> NDArray[np.int32]:
     """Each id as a number below `count`, or else -1."""
     return ids.positions_in(_core.numbered_ids(count, call.native))
-
-
-def _used_columns(log: Log, count: int, call: Call) -> NDArray[np.int32]:
-    used = np.zeros(len(log._native.item_ids), bool)
-    used[log._native.columns] = True
-    return _numbers(log._native.item_ids, count, call)[used]
 
 
 def _are_numbers(ids: _core.Ids, count: int, used: NDArray[np.int32], call: Call) -> bool:

@@ -54,14 +54,13 @@ class ParquetTable:
     def __init__(self, paths: Sequence[_options.Path], call: Call) -> None:
         self._call = call
         self._name = os.fspath(paths[0])
-        self._parts: list[_Part] = []
-        for file in (file for path in paths for file in _core.list_parts(path)):
-            if part := _open_part(file.path, dict(file.partitions)):
-                self._parts.append(part)
-            elif len(paths) > 1 or file.path != Path(self._name):
-                call.observer.warning(f"{str(file.path)!r} is empty")
+        files = [file for path in paths for file in _core.list_parts(path)]
+        opened = [_open_part(file.path, dict(file.partitions)) for file in files]
+        self._parts = [part for part in opened if part is not None]
         if not self._parts:
             raise InputError(f"{self._name} has no rows")
+        if empty := [file.path for file, part in zip(files, opened, strict=True) if part is None]:
+            call.observer.warning(f"{self._name}: files that are empty: {len(empty)}, such as {empty[0]}")
         own = self._parts[0].names
         others = dict.fromkeys(name for part in self._parts for name in (*part.names, *part.partitions))
         self.labels = [*own, *(name for name in others if name not in own)]

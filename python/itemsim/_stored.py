@@ -10,7 +10,7 @@ from itemsim._call import Call
 from itemsim._errors import InputError
 from itemsim._ids import IdType
 from itemsim._lists import Neighbors
-from itemsim._logs import Log, load_log, ratings_of
+from itemsim._logs import Log, load_log, ratings_of, used_columns
 from itemsim._options import Data
 from itemsim._parquet import is_parquet
 from itemsim._tables import Table, as_table, find_columns, parquet_table, table_rows
@@ -22,12 +22,22 @@ def load_neighbors(source: Data, call: Call) -> Neighbors:
     if isinstance(source, Neighbors):
         return source
     if _matrices.is_matrix(source):
-        if len(set(source.shape)) > 1:
-            raise InputError(f"a matrix of neighbours must be items by items, and this one is {tuple(source.shape)}")
-        return _ranked(load_log(source, call), call)
+        return _from_matrix(source, call)
     table = as_table(source, call)
     neighbors = _from_files(source, call) if table is None else _from_table(table, call)
     neighbors._is_stored = True
+    return neighbors
+
+
+def _from_matrix(matrix: Data, call: Call) -> Neighbors:
+    if len(set(matrix.shape)) > 1:
+        raise InputError(f"a matrix of neighbours must be items by items, and this one is {tuple(matrix.shape)}")
+    pairs = load_log(matrix, call)
+    neighbors = _ranked(pairs, call)
+    # A neighbour whose own row is empty was left out, as by a shard.
+    left_out = used_columns(pairs._native) & (np.diff(pairs._native.offsets) == 0)
+    if left_out.any():
+        neighbors._lists.listed = np.flatnonzero(~left_out).astype(np.int32)
     return neighbors
 
 

@@ -76,10 +76,14 @@ def read_options(options: Mapping[str, Any], labels: Sequence[Hashable] = ()) ->
     """In a mapping of columns, a label goes before a position: pandas counts unnamed columns from 0."""
     columns = options.get("columns", "")
     if isinstance(columns, Mapping):
-        columns = ",".join(
-            f"{role}={labels.index(label) + 1 if label in labels else label}" for role, label in columns.items()
-        )
+        columns = ",".join(f"{role}={_name_or_position(label, labels)}" for role, label in columns.items())
     return _core.ReadOptions({**options, "columns": columns})
+
+
+def _name_or_position(label: Hashable, labels: Sequence[Hashable]) -> object:
+    """A name where the option's text can hold it, because a position must agree with its column's name."""
+    is_plain = isinstance(label, str) and label == label.strip() != "" and "," not in label and not label.isdigit()
+    return labels.index(label) + 1 if label in labels and not is_plain else label
 
 
 def find_columns(labels: Sequence[Hashable], options: Mapping[str, Any], need_time: bool) -> Roles:

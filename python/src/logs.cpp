@@ -1,5 +1,6 @@
 // Ids, logs from files and columns, and splits.
 #include "bindings.hpp"
+#include "io/rows/id_checks.hpp"
 #include "itemsim/columns.hpp"
 #include "itemsim/io.hpp"
 #include "itemsim/lookup.hpp"
@@ -141,6 +142,11 @@ void bind_logs(nb::module_& module) {
                           column_of(times), ratings_are_counts, spare_user};
     return call.run([&](const Execution& how) { return make_rows(columns, reading, how); });
   });
+  module.def("check_skipped_rows",
+             [](const std::string& name, std::int64_t kept, std::int64_t skipped, const std::string& spare_user) {
+               ReadReport report{.rows = kept, .skipped_rows = skipped, .spare_user_column = spare_user};
+               refuse_implausible_ids({}, name, {}, report);
+             });
   nb::class_<Part>(module, "Part").def_ro("path", &Part::path).def_ro("partitions", &Part::partitions);
   module.def("list_parts", list_parts, nb::call_guard<Unlocked>());
   module.def("read_rows", [](const Path& path, const ReadOptions& reading, Call& call) {

@@ -3,10 +3,12 @@
 import logging
 import multiprocessing
 import os
+import pickle
 import signal
 import subprocess
 import sys
 import threading
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -109,10 +111,73 @@ def test_the_summary_is_logged(frame, caplog):
     assert "engine cpu" in caplog.text
 
 
+@pytest.mark.parametrize(
+    ("data", "options", "message"),
+    [
+        ({"user": [1, 1, None], "item": [1, 2, 3]}, {}, "skipped"),
+        (PAIR, {"exclude_items": ["1.0"]}, "`exclude_items`"),
+        (PAIR, {"basket": [1, 9]}, "`basket`"),
+    ],
+)
+def test_warnings_point_at_the_call(data, options, message):
+    with pytest.warns(itemsim.Warning, match=message) as caught:
+        itemsim.recommend(data, **options)
+    assert [warning.filename for warning in caught] == [__file__]
+    with warnings.catch_warnings(action="error"), pytest.raises(UserWarning, match=message):
+        itemsim.recommend(data, **options)
+
+
+@pytest.mark.parametrize("form", ["object", "pickle", "table", "matrix"])
+def test_one_shard_is_warned_of_and_a_whole_result_is_not(matrix, form):
+    def given(neighbors):
+        forms = {"object": neighbors, "pickle": pickle.loads(pickle.dumps(neighbors))}
+        return (forms | {"table": neighbors.to_arrow(), "matrix": neighbors.to_scipy()})[form]
+
+    with warnings.catch_warnings(action="error"):
+        itemsim.recommend(matrix, given(itemsim.similarity(matrix)))
+    with pytest.warns(itemsim.Warning, match="`neighbors`"):
+        itemsim.recommend(matrix, given(itemsim.similarity(matrix, shard=(0, 4))))
+
+
+def run_script(script, *arguments):
+    done = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True, timeout=120)
+    return done.returncode, done.stdout, done.stderr
+
+
+@pytest.mark.parametrize("progress", ["None", "lambda *_: time.sleep(0.01)"])
+def test_exit_during_a_call_on_a_daemon_thread(progress):
+    script = f"""
+import itemsim, threading, time, numpy as np
+rows = np.arange(200_000)
+def work():
+    while True:
+        itemsim.similarity({{"user": rows % 2999, "item": rows % 1999}}, progress={progress})
+class Slow:  # keeps Python exiting until the thread wants the GIL
+    def __del__(self, sleep=time.sleep): sleep(0.5)
+np.slow = Slow()
+threading.Thread(target=work, daemon=True).start()
+time.sleep(0.3)"""
+    assert run_script(script) == (0, "", "")
+
+
+def test_no_thread_can_start(tmp_path):
+    """A stack larger than the address space makes every new thread fail, Arrow's too."""
+    rows = np.arange(1_200_000, dtype=np.int32)
+    pd.DataFrame({"user": rows // 2, "item": rows}).to_parquet(tmp_path / "log.parquet", row_group_size=300_000)
+    script = """
+import ctypes, sys, itemsim, pandas
+libc, attributes = ctypes.CDLL(None), ctypes.create_string_buffer(256)
+libc.pthread_attr_init(attributes)
+libc.pthread_attr_setstacksize(attributes, ctypes.c_size_t(1 << 60))
+assert libc.pthread_setattr_default_np(attributes) == 0
+itemsim.similarity(sys.argv[1], threads=4, engine="cpu", progress=True).save(sys.argv[2])
+print(itemsim.read_neighbors(sys.argv[2], threads=4).to_pandas().neighbor[:4].tolist())"""
+    assert run_script(script, tmp_path / "log.parquet", tmp_path / "n.parquet")[:2] == (0, "[1, 0, 3, 2]\n")
+
+
 def test_a_script_prints_nothing(log_path):
     script = "import sys, itemsim; ids = itemsim.similarity(sys.argv[1]).item_ids"
-    done = subprocess.run([sys.executable, "-c", script, log_path], capture_output=True, text=True)
-    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    assert run_script(script, log_path) == (0, "", "")
 
 
 def run_for_a_minute(progress):

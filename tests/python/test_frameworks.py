@@ -99,6 +99,7 @@ def test_zeros_and_repeats_are_put_right(framework, frame, matrix):
     assert_same(framework, itemsim.similarity(framework.send(matrix)), matrix)
 
 
+@pytest.mark.filterwarnings("ignore:no item has a neighbour")
 def test_no_entries(framework):
     matrix = sparse.csr_array((4, 3))
     assert_same(framework, itemsim.similarity(framework.send(matrix)), matrix)

@@ -79,7 +79,8 @@ def test_damage_is_refused(matrix, array, place, value, message):
 
 @pytest.mark.parametrize("shape", [(0, 0), (0, 3), (4, 3)])
 def test_empty_matrices(shape):
-    scores = itemsim.similarity(sparse.csr_array(shape)).to_scipy()
+    with pytest.warns(itemsim.Warning, match="no item has a neighbour"):
+        scores = itemsim.similarity(sparse.csr_array(shape)).to_scipy()
     assert (scores.shape, scores.nnz) == ((shape[1], shape[1]), 0)
 
 

@@ -1,18 +1,22 @@
 """Spark gives one machine's result, to the bit."""
 
 import time
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import itemsim
 
 pytest.importorskip("pyspark")
 from local_cluster import started_processes
+from pyspark.sql import functions as sql
 
 import itemsim.spark
+from itemsim.spark._survey import _BUCKETS
 from itemsim.spark._tasks import task_options
 
 
@@ -61,9 +65,88 @@ def test_text_ids_gaps_and_named_columns(spark, frame):
     frame = pd.DataFrame({"who.id": "u" + frame.userId.astype(str), "what": "é" + frame.movieId.astype(str)})
     frame.iloc[::50, 0], frame.iloc[::70, 1] = None, ""
     options = {"columns": {"user": "who.id", "item": "what"}, "measure": "jaccard", "k": 5}
-    assert_same(itemsim.spark.similarity(spark.createDataFrame(frame), **options), frame, **options)
+    with pytest.warns(itemsim.Warning) as caught:
+        assert_same(itemsim.spark.similarity(spark.createDataFrame(frame), **options), frame, **options)
+    ours, single = (warning for warning in caught if warning.category is itemsim.Warning)
+    assert str(ours.message).replace("the frame", "the table") == str(single.message)
+    assert ours.filename == __file__
 
 
+def test_uuids_as_bytes(spark, frame):
+    frame = frame.assign(movieId=[uuid.uuid5(uuid.NAMESPACE_OID, str(id)).bytes for id in frame.movieId])
+    assert_same(itemsim.spark.similarity(spark.createDataFrame(frame), k=3), frame, k=3)
+
+
+def test_counts_of_zero_are_no_rows_even_in_a_whole_block(spark):
+    rows = [(1, "a", 2), (1, "b", 1), (1, "c", 1), (1, "c", -1), *((user, "a", 0) for user in range(2, 40))]
+    frame = pd.DataFrame(rows, columns=["user", "item", "plays"])
+    assert_same(itemsim.spark.similarity(spark.createDataFrame(frame)), frame)
+
+
+def with_times(early, late, telling):
+    """Users who changed a rating, so that the order of two times matters, and one row that tells how to read them."""
+    changes = [(0, 1, early), (0, 5, late), (1, 1, early)]
+    rows = [(user, *change) for user in range(1, 20) for change in changes]
+    return pd.DataFrame([*rows, (0, 0, 1, telling)], columns=["user", "item", "rating", "time"])
+
+
+@pytest.mark.parametrize("telling", ["12/31/2020", "31/12/2020"])
+def test_one_row_settles_day_and_month_for_every_block(spark, telling):
+    frame, options = with_times("01/02/2020", "02/01/2020", telling), {"values": "rating", "repeats": "last"}
+    result = itemsim.spark.similarity(spark.createDataFrame(frame), measure="dot", **options)
+    assert_same(result, frame, measure="dot", **options)
+
+
+def test_blocks_may_not_disagree_about_times(spark):
+    frame = with_times("01/02/2020", "02/01/2020", "12/31/2020")
+    frame.loc[frame.item == 1, "time"] = "31/12/2020"
+    with pytest.raises(itemsim.InputError, match="`date_order"):
+        itemsim.spark.similarity(spark.createDataFrame(frame), repeats="last")
+
+
+@pytest.mark.parametrize(
+    ("columns", "options", "message"),
+    [
+        ({"user": ["1", "1.0", "2"]}, {}, "both as 7 and as 7.0"),
+        ({"user": ["a", None, None], "session": [1, 1, 2]}, {}, "'session' could be the user"),
+        ({"user": [1, 1, 2]}, {"values": "rating"}, "needs ratings"),
+        ({"user": [1, 1, 2], "plays": [0, 0, 0]}, {}, "no pair's sum is above 0"),
+        ({"user": [1, 2, 3], "time": [1_600_000_000, *[1_600_000_000_000] * 2]}, {"repeats": "last"}, "`time_unit`"),
+    ],
+    ids=["spellings", "empty users", "no ratings", "no counts", "two units"],
+)
+def test_what_only_the_whole_column_shows(spark, columns, options, message):
+    with pytest.raises(itemsim.InputError, match=message):
+        itemsim.spark.similarity(spark.createDataFrame(pa.table({"item": [1, 2, 3], **columns})), **options)
+
+
+def test_a_block_that_loses_every_row_is_noticed(spark, tmp_path):
+    def shrinking(batches):
+        read_before = (tmp_path / "read").exists()
+        (tmp_path / "read").touch()
+        return (batch[:1] if read_before else batch for batch in batches)
+
+    # Two users, of different blocks.
+    users = spark.range(99).groupBy(sql.pmod(sql.hash("id"), _BUCKETS) < _BUCKETS / 2).agg(sql.min("id").alias("user"))
+    rows = users.selectExpr("user", "1 as item").repartition(1).sortWithinPartitions("user")
+    with pytest.raises(itemsim.InputError, match="gave other rows"):
+        itemsim.spark.similarity(rows.mapInArrow(shrinking, rows.schema))
+
+
+@pytest.mark.parametrize("change", ["where", "select"])
+def test_a_frame_that_changes_between_readings_is_refused(rows, change):
+    chance = sql.expr("cast(reflect('java.lang.Math', 'random') as double)")
+    changing = rows.where(chance < 0.5) if change == "where" else rows.withColumn("rating", chance)
+    with pytest.raises(itemsim.InputError, match="gave other rows"):
+        itemsim.spark.similarity(changing)
+
+
+def test_a_sample_is_the_same_each_time(rows):
+    sample = rows.sample(0.5)
+    assert_same(itemsim.spark.similarity(sample, k=5), sample.toArrow(), k=5)
+
+
+@pytest.mark.filterwarnings("ignore:.*rows skipped")
 def test_a_warehouses_types(rows, frame):
     typed = rows.selectExpr(
         "if(userId = 7, double('NaN'), userId) as userId",

@@ -57,6 +57,7 @@ def test_polars(log_path, saved, expected, name):
 @pytest.mark.parametrize(
     "kind", [pa.uint32(), pa.string(), pa.binary(), pa.decimal128(20), pa.dictionary(pa.int32(), pa.string())], ids=str
 )
+@pytest.mark.filterwarnings("ignore:.*rows skipped.*3$")
 def test_arrow_in_sliced_chunks(frame, saved, expected, kind):
     gaps = pd.DataFrame({"userId": [None, 1, None], "movieId": [1, None, None]})
     frame = pd.concat([frame[:11], gaps, frame[11:]]).astype({"userId": "Int64", "movieId": "Int64"})
@@ -91,6 +92,8 @@ def test_columns_by_label_position_and_index(frame, saved, expected):
     named = frame.set_axis(["who, exactly", "what", "stars", "when"], axis="columns")
     assert saved(neighbors_of(named, columns={"user": "who, exactly", "item": "what", "rating": "stars"})) == expected
     assert saved(neighbors_of(named, columns="user=1,item=what,rating=3")) == expected
+    swapped = frame.rename(columns={"userId": "Item ID", "movieId": "User ID"})
+    assert saved(neighbors_of(swapped, columns={"user": "Item ID", "item": "User ID", "rating": "rating"})) == expected
 
 
 def test_long_columns_are_converted_in_pieces():
@@ -123,9 +126,11 @@ def test_unusual_ids(items, returned):
 def test_mixed_objects_are_read_as_a_file_would_hold_them():
     columns = {"user": [1] * 5, "item": ["a", 3, 3.0, None, np.nan]}
     for table in (columns, pd.DataFrame(columns)):
-        assert itemsim.similarity(table).item_ids.to_pylist() == ["3", "a"]
+        with pytest.warns(itemsim.Warning, match="rows skipped.*2$"):
+            assert itemsim.similarity(table).item_ids.to_pylist() == ["3", "a"]
 
 
+@pytest.mark.filterwarnings("ignore:.*is a shard missing")
 def test_ids_that_the_logs_type_cannot_hold_come_back_as_text():
     neighbors = pd.DataFrame({"item": ["1"], "neighbor": ["007"], "score": [0.5]})
     assert itemsim.recommend({"user": [1], "item": [1]}, neighbors)[1] == [("007", 0.5)]
@@ -140,8 +145,37 @@ def test_timestamps_order_a_split_and_come_back(frame, saved):
     assert table.time.isin(dated.timestamp).all()
 
 
-def test_no_neighbors_give_an_empty_table():
-    table = itemsim.similarity({"user": [1, 2], "item": ["a", "b"]}).to_arrow()
+def test_early_timestamps_keep_their_unit():
+    times = pd.to_datetime(["1969-12-31 23:59:59", "1970-01-02 00:00:00", "1970-01-03 00:00:00"])
+    train, test = itemsim.split(pd.DataFrame({"user": 1, "item": [3, 2, 1], "time": times}), by="last")
+    assert [part.to_pandas().time.tolist() for part in (*itemsim.split(train, by="last"), test)] == [[t] for t in times]
+
+
+def test_pairs_that_count_nothing_are_no_rows(frame, saved):
+    pairs = frame[["userId", "movieId"]][:300].drop_duplicates()
+    counts = pairs.astype("category").value_counts().reset_index()
+    assert (counts["count"] == 0).any()
+    assert saved(itemsim.similarity(counts)) == saved(itemsim.similarity(pairs))
+    parts = itemsim.split(counts, by="random", test_share=0.5)
+    assert sum(itemsim.read_log(part).to_scipy().nnz for part in parts) == len(pairs)
+
+
+def test_ratings_and_scores_that_are_all_one_are_kept():
+    neighbors = itemsim.read_neighbors({"item": [1, 2], "neighbor": [2, 1], "score": [1.0, 1.0]})
+    assert neighbors[1] == [(2, 1.0)]
+    log = {"user": [1, 1], "item": [1, 2], "time": [1, 2]}
+    assert itemsim.split(log | {"rating": [1, 1]}, by="last")[0].to_arrow()["rating"].to_pylist() == [1]
+    assert "rating" not in itemsim.split(log, by="last")[0].to_arrow().column_names
+
+
+def test_no_neighbors_give_an_empty_table_but_no_file(tmp_path):
+    with pytest.warns(itemsim.Warning, match="no item has a neighbour"):
+        neighbors = itemsim.similarity({"user": [1, 1], "item": ["a", "b"]}, min_shared_users=2)
+    for name in ("n.json", "n.parquet"):
+        with pytest.raises(itemsim.InputError, match="no item has a neighbour"):
+            neighbors.save(tmp_path / name)
+    assert list(tmp_path.iterdir()) == []
+    table = neighbors.to_arrow()
     assert (len(table), table.column_names) == (0, ["item", "neighbor", "score"])
 
 

@@ -88,7 +88,8 @@ def similarity(
         compute = partial(_tasks.with_warnings, said, partial(_tasks.compute, context.broadcast(facts)))
         result = pieces.mapInArrow(compute, schema).persist()
         try:
-            result.count()
+            if result.count() == 0:
+                call.observer.warning(_errors.NO_NEIGHBORS)
             for text in sorted(said.value):
                 call.observer.warning(text)
         except BaseException:
@@ -102,7 +103,7 @@ def _sums(*names: str) -> list[Column]:
 
 
 def _item_counts(blocks: DataFrame) -> pa.Table:
-    peaks = [sql.max(name).alias(name) for name in ("longest", "negative")]
+    peaks = [sql.max(name).alias(name) for name in ("longest", "negative", "rated")]
     return blocks.groupBy("item").agg(*_sums("users", "products"), *peaks).toArrow()
 
 

@@ -39,6 +39,8 @@ class Catalog:
         self.products = np.empty(len(items), np.int64)
         self.products[rows.native.items] = items["products"].to_numpy()
         [whole] = sums.filter(sums["item"].is_null()).to_pylist()
+        if call.options.get("values") == "rating" and not whole["rated"]:
+            raise InputError("`values='rating'` needs ratings, and the log has none; name their column with `columns`")
         used_items = int(np.count_nonzero(self.counts))
         self.totals: _core.Totals = (whole["users"], used_items, whole["longest"], whole["negative"], 0.0)
 

@@ -5,13 +5,16 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sql
 
+from itemsim import _core
 from itemsim._call import Call
 from itemsim._errors import InputError
-from itemsim._tables import find_columns
+from itemsim._tables import Roles, find_columns
 from itemsim.spark._tasks import Reading
 
 # Users are hashed into buckets, and a block is a run of buckets.
 _BUCKETS = 1 << 14
+_NAME = "the frame"
+_INTEGER = r"-?\d+"
 _DAY_AND_MONTH = r"^\s*(\d\d?)[/ -](\d\d?)[/ -]"
 
 
@@ -24,24 +27,46 @@ def survey(frame: DataFrame, block_rows: int, least_blocks: int, call: Call) -> 
     is_whole = _is_present(rows, "user") & _is_present(rows, "item")
     bucket, row_hash = sql.pmod(sql.hash("user"), _BUCKETS), _row_hash(rows)
 
-    sums = rows.groupBy(sql.when(is_whole, bucket).alias("bucket"))
-    table = sums.agg(sql.count("*").alias("rows"), sql.sum(row_hash).alias("hash")).toArrow()
+    sums = [sql.count("*").alias("rows"), sql.sum(row_hash).alias("hash")]
+    texts = [role for role in ("user", "item") if dict(rows.dtypes)[role].startswith("string")]
+    floats = [sql.bool_or(_is_spelled_as_float(role)).alias(role) for role in texts]
+    table = rows.groupBy(sql.when(is_whole, bucket).alias("bucket")).agg(*sums, *floats).toArrow()
     skipped = sum(table.filter(table["bucket"].is_null())["rows"].to_pylist())
-    buckets, counts, hashes = (column.to_numpy() for column in table.drop_null().columns)
-    if len(buckets) == 0:
-        raise InputError("the frame has no rows" + (" with both a user and an item" if skipped else ""))
-    if skipped:
-        call.observer.warning(f"the frame: rows skipped for lack of a user or an item: {skipped}")
+    table, rows = table.drop_null(), rows.where(is_whole)
+    buckets, counts, hashes = (table[name].to_numpy() for name in ("bucket", "rows", "hash"))
+    _check_counts(int(counts.sum()), skipped, roles, call)
+    for role in texts:
+        if table[role].to_numpy().any():
+            _refuse_two_spellings(rows, role)
 
     blocks = min(max(-(-int(counts.sum()) // block_rows), least_blocks), _BUCKETS)
     totals = np.zeros((blocks, 2), np.int64)
     np.add.at(totals, buckets * blocks // _BUCKETS, np.column_stack([counts, hashes]))
-    rows = rows.where(is_whole)
     by_user = rows.repartitionById(blocks, (bucket * blocks / _BUCKETS).cast("int")).withColumn("hash", row_hash)
     sent = {name: call.options[name] for name in call.options.keys() - {"only_items", "allow_neighbors"}}
     if "columns" in sent:
         sent["columns"] = "user=user,item=item"
     return by_user, Reading(sent, roles.ratings_are_counts, totals.tolist(), _telling_times(rows))
+
+
+def _check_counts(kept: int, skipped: int, roles: Roles, call: Call) -> None:
+    _core.check_skipped_rows(_NAME, kept, skipped, roles.spare_user)
+    if kept == 0:
+        raise InputError(f"{_NAME} has no rows" + (" with both a user and an item" if skipped else ""))
+    if skipped:
+        call.observer.warning(f"{_NAME}: rows skipped for lack of a user or an item: {skipped}")
+
+
+def _is_spelled_as_float(role: str) -> Column:
+    return sql.col(role).contains(".0") & sql.col(role).rlike(rf"^{_INTEGER}\.0+$")
+
+
+def _refuse_two_spellings(rows: DataFrame, role: str) -> None:
+    """One machine takes 7.0 for 7 in a column of whole numbers. Here they may never meet in one block."""
+    kinds = sql.count_if(sql.col(role).rlike(f"^{_INTEGER}$")), sql.count_if(_is_spelled_as_float(role))
+    [(integers, floats, count)] = rows.select(*kinds, sql.count("*")).collect()
+    if integers and integers + floats > count / 2:
+        raise InputError(f"{_NAME}: the {role} column spells whole numbers both as 7 and as 7.0; cast it to a number")
 
 
 def _is_present(rows: DataFrame, role: str) -> Column:
@@ -58,12 +83,11 @@ def _row_hash(rows: DataFrame) -> Column:
 
 
 def _telling_times(rows: DataFrame) -> pa.Array | None:
-    """The few times that settle the whole column's unit, and its order of day and month."""
+    """The few times that settle a column's unit and date order: the largest number, first part and second part."""
     kind = dict(rows.dtypes).get("time")
     if kind is None or kind.startswith(("timestamp", "date")):
         return None
-    size = sql.abs(sql.nanvl(sql.col("time").try_cast("double"), sql.lit(None)))
-    extremes = [size, -sql.nullif(size, sql.lit(0))]
+    extremes = [sql.nanvl(sql.col("time").try_cast("double"), sql.lit(None))]
     if kind == "string":
         extremes += [sql.regexp_extract("time", _DAY_AND_MONTH, group).try_cast("int") for group in (1, 2)]
     times = rows.select(sql.array(*(sql.max_by("time", extreme) for extreme in extremes))).toArrow()

@@ -25,7 +25,7 @@ from itemsim._tables import Table, TypedRows, find_columns, read_alone, read_opt
 Batches = Iterable[pa.RecordBatch]
 
 # A row for each of a block's items, and one without an item that has its totals and the block itself.
-BLOCK_SCHEMA = "item {}, users long, products long, longest long, negative boolean, block binary"
+BLOCK_SCHEMA = "item {}, users long, products long, longest long, negative boolean, rated boolean, block binary"
 PIECE_SCHEMA = "shard int, users long, entries long, piece binary"
 
 
@@ -99,7 +99,8 @@ def _read_block(reading: Reading, batches: Batches, call: Call) -> TypedRows | N
         raise InputError("the frame gave other rows when Spark read it again; write it to files or checkpoint it first")
     if not batches:
         return None
-    rows, options = pa.Table.from_batches(batches), reading.options | {"keep_ratings": call.is_valued}
+    rows, options = pa.Table.from_batches(batches), dict(reading.options)
+    options["keep_ratings"] = call.is_valued or reading.ratings_are_counts
     columns = {name: rows[name] for name in rows.column_names}
     if reading.telling_times is not None:
         times = pa.chunked_array([*rows["time"].chunks, reading.telling_times.cast(rows["time"].type)])
@@ -121,6 +122,7 @@ def make_block(reading: Reading, batches: Batches) -> Iterator[pa.RecordBatch]:
     rows = _read_block(reading, batches, call)
     if rows is None:
         return
+    lacks_ratings = rows.native.lacks_ratings
     native = rows.native.group(read_options(options), call.native)
     item_ids = rows.item_type.restore(native.item_ids)
     lengths = np.diff(native.offsets)
@@ -140,7 +142,9 @@ def make_block(reading: Reading, batches: Batches) -> Iterator[pa.RecordBatch]:
     matrix = _core.Matrix(native.offsets, native.columns, ratings, len(native.item_ids), call.native)
     (users, _, longest, negative, _), counts, _, _ = _core.statistics(matrix, setting, None, call.native)
     products = np.bincount(native.columns, np.repeat(lengths * kept, lengths)).astype(np.int64)
-    whole = {"longest": pa.array([longest]), "negative": pa.array([negative]), "block": pa.array([block])}
+    rated = not lacks_ratings or len(native.ratings) > 0
+    totals = {"longest": longest, "negative": negative, "rated": rated, "block": block}
+    whole = {name: pa.array([value]) for name, value in totals.items()}
     yield pa.record_batch({"item": pa.nulls(1, item_ids.type), "users": [users], "products": [0], **whole})
     empty = {name: pa.nulls(len(counts), column.type) for name, column in whole.items()}
     yield pa.record_batch({"item": item_ids, "users": counts, "products": products, **empty})
