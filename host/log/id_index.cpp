@@ -110,18 +110,24 @@ std::uint64_t key_from(std::string_view text, std::size_t depth) {
   return __builtin_bswap64(load_word<std::uint64_t>(bytes.data()));
 }
 
-void sort_by_key(std::span<Keyed> ids, const hwy::Sorter& sorter) {
+class KeySorter {
+ public:
+  void sort(std::span<Keyed> ids) const {
+    if (has_vectors_) return sorter_(ids.data(), ids.size(), hwy::SortAscending());
+    std::ranges::sort(ids, {}, &Keyed::hi);
+  }
+
+ private:
+  hwy::Sorter sorter_;
   // Without vector instructions, Highway aborts on keys of 128 bits.
-  static const bool has_vectors = (hwy::SupportedTargets() & HWY_TARGETS & ~(HWY_SCALAR | HWY_EMU128)) != 0;
-  if (has_vectors) return sorter(ids.data(), ids.size(), hwy::SortAscending());
-  std::ranges::sort(ids, {}, &Keyed::hi);
-}
+  bool has_vectors_ = (hwy::SupportedTargets() & HWY_TARGETS & ~(HWY_SCALAR | HWY_EMU128)) != 0;
+};
 
 // Sorts ids of one size that agree in their first `depth` bytes or, with no depth, any ids.
-void sort_from(std::span<Keyed> ids, std::optional<std::size_t> depth, const hwy::Sorter& sorter) {
+void sort_from(std::span<Keyed> ids, std::optional<std::size_t> depth, const KeySorter& sorter) {
   for (Keyed& keyed : ids) keyed.hi = depth ? key_from(id_of(keyed)->text(), *depth) : id_of(keyed)->size;
   const auto differ = [](const Keyed& left, const Keyed& right) { return left.hi != right.hi; };
-  if (std::ranges::adjacent_find(ids, differ) != ids.end()) sort_by_key(ids, sorter);
+  if (std::ranges::adjacent_find(ids, differ) != ids.end()) sorter.sort(ids);
   for (std::size_t begin = 0, end = 0; begin < ids.size(); begin = end) {
     while (end < ids.size() && ids[end].hi == ids[begin].hi) ++end;
     if (end - begin > 1) sort_from(ids.subspan(begin, end - begin), depth ? *depth + 8 : 0, sorter);
@@ -152,7 +158,7 @@ Array<Keyed> sort_ids(const Array<IdHandle>& ids, int threads) {
   });
   const auto& offsets = grouping.offsets();
   parallel_tasks(buckets, threads, [&](std::int64_t bucket, int /*worker*/) {
-    sort_from({sorted.data() + offsets[bucket], sorted.data() + offsets[bucket + 1]}, std::nullopt, hwy::Sorter());
+    sort_from({sorted.data() + offsets[bucket], sorted.data() + offsets[bucket + 1]}, std::nullopt, KeySorter());
   });
   return sorted;
 }

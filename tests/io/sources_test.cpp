@@ -179,6 +179,7 @@ TEST_F(Sources, ListsAndBasketsTakeASeparator) {
   const ReadOptions lists{.format = LogFormat::lists, .separator = Separator::comma};
   EXPECT_EQ(read_in_pieces("# lists\n1\t10,a b\n\n2,\"x,y\",,\n", lists, "log.txt"), rows);
   EXPECT_EQ(read("Lee, Ann\t10,20\n", lists), (Lines{"Lee, Ann|10|1", "Lee, Ann|20|1"}));
+  EXPECT_EQ(lines_of(*read_rows(save("log.txt", "1,10\nNULL\nNULL,20\nNA\n"), lists).user_ids), Lines{"1"});
   EXPECT_EQ(read("Ann Lee\t10 20\n", {LogFormat::lists}), (Lines{"Ann Lee|10|1", "Ann Lee|20|1"}));
   EXPECT_EQ(read_in_pieces("10, a b\n\n,\"x,y\",\n", {.format = LogFormat::baskets, .separator = Separator::comma},
                            "log.txt"),

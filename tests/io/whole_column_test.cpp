@@ -94,6 +94,10 @@ TEST_F(WholeColumn, WholeNumbersThatBecameFloatsAreTheSameIds) {
   EXPECT_THAT(warnings_of("user,item\n1,7\n1,7.0\n1,7.5\n"), ElementsAre(mentions("'7' and '7.0'")));
 }
 
+TEST_F(WholeColumn, IdsThatASpreadsheetRoundedAreAWarning) {
+  EXPECT_THAT(warnings_of("user,isbn\n1,7\n1,9.78014E+12\n"), ElementsAre(mentions("'9.78014E+12'", "rounded")));
+}
+
 TEST_F(WholeColumn, APointAmongDecimalCommasIsRefusedWhereverItIs) {
   const std::string rows = many("1;2;3\n");
   EXPECT_THAT(refusal("1;2;1.234\n" + rows + "1;3;4,5\n"), mentions("'1.234'", "thousands"));

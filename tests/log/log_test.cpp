@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <hwy/targets.h>
 
 #include <map>
 #include <random>
@@ -37,6 +38,16 @@ TEST(Interning, IdsComeOutDistinctAndInIdOrder) {
     EXPECT_TRUE(lines_of(*rows.user_ids) == Lines(users.begin(), users.end())) << spell(77);
     EXPECT_TRUE(lines_of(rows) == lines) << spell(77);
   }
+}
+
+TEST(Interning, NeedsNoVectorInstructions) {
+  hwy::SetSupportedTargetsForTest(HWY_SCALAR | HWY_EMU128);
+  std::vector<TextRow> texts;
+  for (int user = 999; user >= 100; --user) texts.push_back({fmt::format("u{}", user), "x"});
+  const Lines users = lines_of(*rows_from(texts).user_ids);
+  hwy::SetSupportedTargetsForTest(0);
+  EXPECT_EQ(users.size(), 900);
+  EXPECT_TRUE(std::ranges::is_sorted(users));
 }
 
 TEST(MakeLog, RepeatsAddUpOrTheLatestCounts) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <climits>
 #include <unordered_map>
 
 #include "io/json/record_layout.hpp"
@@ -24,18 +25,16 @@ class RecordParser : public JsonEvents<RecordParser> {
   [[nodiscard]] std::int64_t records() const { return records_; }
 
   void key(std::string_view text) {
+    key_ = text;
     if (depth_.is(Depth::kInRecord)) {
-      key_ = text;
       at_events_ = layout_.list_key == text;
       if (!at_events_) role_ = role_of(text, record_roles_);
     } else if (at_events_ && depth_.is(Depth::kInEvent)) {
-      key_ = text;
       role_ = role_of(text, event_roles_);
     }
   }
 
   void value(std::string_view text) {
-    depth_.value();
     if (role_) {
       std::string_view& place = (at_events_ ? events_.back() : record_)[*role_];
       if (place.data() != nullptr) refuse("is given twice");
@@ -43,6 +42,8 @@ class RecordParser : public JsonEvents<RecordParser> {
       role_.reset();
     } else if (at_events_ && (depth_.is(Depth::kInRecord) || depth_.is(Depth::kInList))) {
       events_.emplace_back()[kItem] = text;
+    } else {
+      depth_.value();
     }
   }
 
@@ -86,8 +87,19 @@ class RecordParser : public JsonEvents<RecordParser> {
     std::size_t next = 0;
   };
 
+  // Keys are short and padded, and a call to memcmp would take longer.
+  static bool is_same_key(std::string_view left, std::string_view right) {
+    constexpr std::size_t kWord = sizeof(std::uint64_t);
+    if (left.size() != right.size() || left.empty() || left.size() > 2 * kWord) return left == right;
+    const auto difference = [&](std::size_t at) {
+      return load_word<std::uint64_t>(&left[at]) ^ load_word<std::uint64_t>(&right[at]);
+    };
+    if (left.size() <= kWord) return difference(0) << (CHAR_BIT * (kWord - left.size())) == 0;
+    return (difference(0) | difference(left.size() - kWord)) == 0;
+  }
+
   std::optional<Role> role_of(std::string_view key, KeyRoles& roles) {
-    if (roles.next == roles.previous.size() || roles.previous[roles.next].first != key) look_up(key, roles);
+    if (roles.next == roles.previous.size() || !is_same_key(roles.previous[roles.next].first, key)) look_up(key, roles);
     return roles.previous[roles.next++].second;
   }
 
@@ -112,7 +124,7 @@ class RecordParser : public JsonEvents<RecordParser> {
     events_.clear();
   }
 
-  void add(const Values& values) {
+  [[gnu::flatten]] void add(const Values& values) {
     const RawId user = read_json_id(values[kUser]);
     const RawId item = read_json_id(values[kItem]);
     if (user.missing() || item.missing()) return sink_.rows.skip();

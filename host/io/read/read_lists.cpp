@@ -32,7 +32,7 @@ class LineRows {
   [[nodiscard]] bool awaits_user() const { return !has_user_; }
 
   void end_line() {
-    if (!baskets_ && has_user_ && !has_items_) rows_.name_user(user_);
+    if (!baskets_ && has_user_ && !has_items_ && !is_undecided_mark(user_.text)) rows_.name_user(user_);
     begin_line();
   }
 

@@ -48,6 +48,7 @@ class ColumnChoice {
   // The roles of `columns` columns without names: user, item, rating and time in turn. Throws InputError.
   [[nodiscard]] ColumnRoles in_usual_order(std::size_t columns) const;
 
+  [[nodiscard]] bool has_partitions() const { return !partition_keys_.empty(); }
   [[nodiscard]] std::vector<std::string> with_partitions(std::vector<std::string> names) const;
   // Padded as input text is, and after a quote.
   [[nodiscard]] std::string_view partition_value(std::size_t partition) const {

@@ -83,6 +83,17 @@ void settle_whole_numbers(std::shared_ptr<const Ids>& ids, Array<std::int32_t>& 
   }
 }
 
+// A spreadsheet saves long numbers so, and those that differ only in their last digits become one.
+void warn_of_rounded_ids(const Ids& ids, ReadReport& report) {
+  const std::size_t byte = std::string_view(ids.bytes.data(), ids.bytes.size()).find("E+");
+  if (byte == std::string_view::npos) return;
+  const std::string_view id =
+      ids[std::ranges::upper_bound(ids.offsets, static_cast<std::int64_t>(byte)) - ids.offsets.begin() - 1];
+  if (!parse_number(id)) return;
+  report.warnings.push_back(
+      fmt::format("ids such as {} have been rounded, so several may have become one; export them as text", shown(id)));
+}
+
 bool is_event_name(std::string_view id) {
   constexpr std::string_view kStems =
       "view click cart basket buy bought purchas order checkout transaction fav like wish "
@@ -131,6 +142,8 @@ void refuse_lists_as_ids(const Ids& items, std::string_view name, const ReadRepo
   const IdSample sample = sample_of(items);
   for (const Separator separator : {Separator::comma, Separator::semicolon, Separator::bar, Separator::spaces}) {
     const std::string_view mark = separator_text(separator);
+    if (std::ranges::none_of(sample, [&](std::string_view id) { return id.find(mark) != std::string_view::npos; }))
+      continue;
     const auto is_list = [&](std::string_view id) {
       const std::vector<std::string_view> pieces = pieces_of(id, mark);
       const auto is_code = [](std::string_view piece) {
@@ -177,6 +190,7 @@ void settle_ids(Rows& rows, ReadReport& report) {
   report.rows = rows.size();
   settle_whole_numbers(rows.user_ids, rows.users, report);
   settle_whole_numbers(rows.item_ids, rows.items, report);
+  for (const Ids* ids : {rows.user_ids.get(), rows.item_ids.get()}) warn_of_rounded_ids(*ids, report);
   for (const std::string_view mark : kMissingMarks) {
     if (rows.user_ids->find(mark) || rows.item_ids->find(mark)) {
       report.warnings.push_back(fmt::format("{} is read as an id, not as a missing one", shown(mark)));

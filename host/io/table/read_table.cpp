@@ -8,7 +8,8 @@
 namespace itemsim {
 namespace {
 
-// Turns the rows of one block into rows of the log.
+// Turns the rows of one block into rows of the log. Without partitions, a cell is found faster.
+template <bool kPartitioned>
 class RowParser {
  public:
   RowParser(const TableLayout& layout, const RowSource& source, const Block& block, RowSink sink)
@@ -56,8 +57,7 @@ class RowParser {
     return row.text + (column == 0 ? row.begin : row.ends[column - 1] + width_);
   }
   [[nodiscard]] Cell cell(Row row, std::size_t column) const {
-    if (column >= columns_) [[unlikely]]
-      return {choice_.partition_value(column - columns_)};
+    if (kPartitioned && column >= columns_) return {choice_.partition_value(column - columns_)};
     return scanner_.cell(begin_of(row, column), row.text + row.ends[column]);
   }
 
@@ -119,7 +119,7 @@ class RowParser {
   // Files that were joined repeat their header.
   [[nodiscard]] bool repeats_header(std::string_view user, std::string_view item) const {
     const auto is_name = [&](std::size_t column, std::string_view id) {
-      return column >= columns_ || id == layout_.names[column];
+      return (kPartitioned && column >= columns_) || id == layout_.names[column];
     };
     return layout_.header && is_name(layout_.roles.user, user) && is_name(layout_.roles.item, item);
   }
@@ -129,10 +129,10 @@ class RowParser {
     const RawId item = id_in_cell(cell(row, layout_.roles.item), marks_);
     const std::string_view rating_text = layout_.roles.rating ? cell(row, *layout_.roles.rating).text : "";
     if (user.number < 0 || item.number < 0) {
-      // Whatever the mark turns out to be, such a row lacks something.
-      const bool unrated_mark = (is_undecided_mark(user.text) || is_undecided_mark(item.text)) &&
-                                layout_.roles.rating && (rating_text.empty() || is_missing_mark(rating_text));
-      if (user.missing() || item.missing() || unrated_mark) {
+      const bool marked = is_undecided_mark(user.text) || is_undecided_mark(item.text);
+      // Whatever the mark turns out to be, a row that has no rating either lacks something.
+      if (user.missing() || item.missing() ||
+          (marked && layout_.roles.rating && (rating_text.empty() || is_missing_mark(rating_text)))) {
         if (!is_blank_from(row, 0, count)) sink_.rows.skip();
         return;
       }
@@ -172,8 +172,10 @@ void read_table(RowSource& source, const TableLayout& layout) {
   source.report.title_lines = layout.title_lines;
   source.report.warnings = layout.warnings;
   report_columns(source.choice.with_partitions(layout.names), layout.roles, source.report);
-  source.read(table_blocks(layout.dialect, layout.start),
-              [&](const Block& block, RowSink sink) { RowParser(layout, source, block, sink).parse(); });
+  source.read(table_blocks(layout.dialect, layout.start), [&](const Block& block, RowSink sink) {
+    if (source.choice.has_partitions()) return RowParser<true>(layout, source, block, sink).parse();
+    RowParser<false>(layout, source, block, sink).parse();
+  });
 }
 
 }  // namespace itemsim

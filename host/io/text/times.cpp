@@ -52,12 +52,12 @@ bool looks_like_time(std::string_view text) {
   return number ? *number >= kBeyondRatings : parse_date(text).has_value();
 }
 
-RawTime TimeReader::read(double number) {
-  if (std::isnan(number)) return {};
-  double& largest = largest_[span_of(number)];
-  largest = std::max(largest, number);
+void TimeReader::take_note(double number) {
+  const std::size_t span = span_of(number);
+  largest_[span] = std::max(largest_[span], number);
   if (number > 0) least_positive_ = std::min(least_positive_, number);
-  return {number};
+  known_from_ = std::max(span > 0 ? kSpanLimits[span - 1] : 0, least_positive_);
+  known_to_ = largest_[span];
 }
 
 RawTime TimeReader::read(std::string_view text) {

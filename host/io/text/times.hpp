@@ -29,7 +29,11 @@ class alignas(64) TimeReader {
   void begin_block(std::int64_t order) { block_ = order; }
   // Empty text is a missing time. Throws BadText.
   RawTime read(std::string_view text);
-  RawTime read(double number);
+  // NaN is a missing time.
+  RawTime read(double number) {
+    if (number < known_from_ || number > known_to_) take_note(number);
+    return {number};
+  }
 
   // Adds what another thread's times of the same column show.
   void merge(const TimeReader& other);
@@ -49,6 +53,7 @@ class alignas(64) TimeReader {
     std::string text;
   };
 
+  void take_note(double number);
   RawTime read_date(std::string_view text);
   void remember(Example& example, std::string_view text) const;
   [[nodiscard]] bool month_comes_first(std::string_view name) const;
@@ -62,6 +67,9 @@ class alignas(64) TimeReader {
   bool has_dates_ = false;
   std::array<double, kSpans> largest_{};
   double least_positive_ = HUGE_VAL;
+  // Numbers in this range show nothing new.
+  double known_from_ = HUGE_VAL;
+  double known_to_ = kNone;
 };
 
 }  // namespace itemsim
