@@ -114,7 +114,7 @@ TEST_F(Sources, TablesWithDeletedFilesAreRefused) {
   for (const auto& [kind, record] : {std::pair<std::string, std::string>("Delta", "_delta_log/0.json"),
                                      {"Hudi", ".hoodie/hoodie.properties"},
                                      {"Iceberg", "metadata/v1.metadata.json"}}) {
-    save(kind + "/" + record, "");
+    save(fmt::format("{}/{}", kind, record), "");
     save(kind + "/data/day=1/part", "1,2\n");
     for (const std::string& folder : {kind, kind + "/data/day=1"}) {
       EXPECT_THAT(failure_of([&] { return list_parts(at(folder)); }), mentions(kind + " table", "Spark"));

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "io/json/json_events.hpp"
-#include "io/rows/column_names.hpp"
+#include "io/rows/column_choice.hpp"
 
 namespace itemsim {
 

@@ -1,3 +1,4 @@
+// What the names of columns mean.
 #pragma once
 
 #include <array>
@@ -7,7 +8,6 @@
 #include <string_view>
 #include <vector>
 
-#include "io/text/text.hpp"
 #include "itemsim/columns.hpp"
 
 namespace itemsim {
@@ -22,48 +22,10 @@ struct KnownName {
   int rank;
 };
 std::optional<KnownName> recognise(std::string_view name);
-
-// Chooses a file's columns, by the value of --columns or else by their names. The file's partitions count
-// as further columns, after its own.
-class ColumnChoice {
- public:
-  // Throws OptionError.
-  explicit ColumnChoice(std::string_view columns, const Part& part = {});
-
-  [[nodiscard]] bool given() const { return !wanted_[kUser].empty(); }
-  // Whether it needs no header: it gives only positions and partitions.
-  [[nodiscard]] bool by_position() const;
-  // Whether it gives the position of this column, from 0, for the user or the item.
-  [[nodiscard]] bool takes_as_id(std::size_t column) const;
-  // Whether `names` has the user's and the item's column, by the names given or else the usual ones.
-  [[nodiscard]] bool found_in(const std::vector<std::string>& names) const;
-  // The role of a column that is not among those seen before.
-  [[nodiscard]] std::optional<Role> role_of(std::string_view name) const;
-  [[nodiscard]] bool prefers(Role role, std::string_view name, std::string_view other) const {
-    return rank_of(role, name, false) < rank_of(role, other, false);
-  }
-
-  // As find_columns.
-  [[nodiscard]] ColumnRoles find(const std::vector<std::string>& own_names, bool need_time) const;
-  // The roles of `columns` columns without names: user, item, rating and time in turn. Throws InputError.
-  [[nodiscard]] ColumnRoles in_usual_order(std::size_t columns) const;
-
-  [[nodiscard]] bool has_partitions() const { return !partition_keys_.empty(); }
-  [[nodiscard]] std::vector<std::string> with_partitions(std::vector<std::string> names) const;
-  // Padded as input text is, and after a quote.
-  [[nodiscard]] std::string_view partition_value(std::size_t partition) const {
-    const std::string& padded = partition_values_[partition];
-    return {padded.data() + 1, padded.size() - 1 - kPadding};
-  }
-
- private:
-  [[nodiscard]] std::vector<std::size_t> candidates(Role role, const std::vector<std::string>& names) const;
-  [[nodiscard]] int rank_of(Role role, std::string_view name, bool partition) const;
-
-  std::array<std::string, kRoleNames.size()> wanted_;
-  std::vector<std::string> partition_keys_;
-  std::vector<std::string> partition_values_;
-};
+// Whether a rating column of this name counts something.
+bool names_a_count(std::string_view name);
+// Folded, and without a RecBole type such as ":token".
+std::string plain_name(std::string_view name);
 
 std::optional<std::size_t> column_of(const ColumnRoles& roles, Role role);
 

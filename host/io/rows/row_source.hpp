@@ -8,7 +8,7 @@
 
 #include "base/stage.hpp"
 #include "io/bytes/blocks.hpp"
-#include "io/rows/column_names.hpp"
+#include "io/rows/column_choice.hpp"
 #include "io/rows/log_builder.hpp"
 #include "itemsim/io.hpp"
 

@@ -92,7 +92,7 @@ struct HeaderFit {
   bool matches_next_row = false;   // a title such as "user item ratings" has names, too
   bool has_own_separator = false;  // spaces divide any title
 
-  auto operator<=>(const HeaderFit&) const = default;
+  auto operator<=>(const HeaderFit&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 }  // namespace

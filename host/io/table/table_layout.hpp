@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "io/bytes/input.hpp"
-#include "io/rows/column_names.hpp"
+#include "io/rows/column_choice.hpp"
 #include "io/table/table_scan.hpp"
 
 namespace itemsim {

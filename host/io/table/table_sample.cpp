@@ -67,7 +67,7 @@ struct Agreement {
   double alike = 0;    // and of those that also have as many as the first
   bool all_blank = false;
 
-  auto operator<=>(const Agreement&) const = default;
+  auto operator<=>(const Agreement&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 Agreement agreement(const TableSample& sample) {
