@@ -3,7 +3,7 @@
 #include <string>
 
 #include "base/parallel.hpp"
-#include "calls/run.cuh"
+#include "calls/list_job.cuh"
 #include "model/checks.hpp"
 
 namespace itemsim::gpu {
@@ -126,17 +126,17 @@ Neighbors similarity(const CsrView& matrix, const SimilarityParams& params, cons
       matrix.user_hashes};
   check_matrix(backend, histories);
 
-  Run run(backend, histories, params, execution);
-  storage->entries = backend.make<Entry>(run.capacity);
+  ListJob job(backend, histories, params, execution);
+  storage->entries = backend.make<Entry>(job.capacity);
   const std::int64_t most =
-      run.engine().needs_room() ? storage->workspace.available() / 4 / std::int64_t{sizeof(Entry)} : run.capacity;
-  for (Run::Batch& batch : run.batches(most)) {
+      job.engine().needs_room() ? storage->workspace.available() / 4 / std::int64_t{sizeof(Entry)} : job.capacity;
+  for (ListJob::Batch& batch : job.batches(most)) {
     batch.output.entries = storage->entries.data() + batch.begin;
-    run.compute(batch.output, stage);
+    job.compute(batch.output, stage);
   }
-  storage->capacity = run.capacity;
-  storage->offsets = std::move(run.offsets);
-  storage->lengths = std::move(run.lengths);
+  storage->capacity = job.capacity;
+  storage->offsets = std::move(job.offsets);
+  storage->lengths = std::move(job.lengths);
   return Neighbors(std::move(storage));
 }
 

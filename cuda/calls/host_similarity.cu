@@ -1,7 +1,7 @@
 // The GPU engines on a matrix in host memory.
 #include "base/parallel.hpp"
 #include "calls/gpu_engines.hpp"
-#include "calls/run.cuh"
+#include "calls/list_job.cuh"
 #include "model/forecast.hpp"
 
 namespace itemsim::gpu {
@@ -53,19 +53,19 @@ Lists host_similarity(const MatrixView& matrix, const SimilarityParams& params, 
   const auto ratings = backend.upload(params.values == Values::binary ? std::span<const double>() : matrix.ratings);
   const auto row_counts = backend.upload(matrix.row_counts);
   const auto user_hashes = backend.upload(matrix.user_hashes);
-  Run run(backend,
-          {{{offsets.data(), matrix.users, matrix.entries()}, matrix.items, columns.data(), ratings.data()},
-           row_counts.data(),
-           user_hashes.data()},
-          params, execution);
-  require_room_for_lists(run.engine().likely_entries(run.capacity));
+  ListJob job(backend,
+              {{{offsets.data(), matrix.users, matrix.entries()}, matrix.items, columns.data(), ratings.data()},
+               row_counts.data(),
+               user_hashes.data()},
+              params, execution);
+  require_room_for_lists(job.engine().likely_entries(job.capacity));
 
   Lists lists(matrix.items);
-  const std::int64_t share = run.engine().needs_room() ? 5 : 2;
-  for (Run::Batch& batch : run.batches(workspace.available() / share / std::int64_t{sizeof(Entry)})) {
+  const std::int64_t share = job.engine().needs_room() ? 5 : 2;
+  for (ListJob::Batch& batch : job.batches(workspace.available() / share / std::int64_t{sizeof(Entry)})) {
     const auto entries = backend.make<Entry>(batch.output.size);
     batch.output.entries = entries.data();
-    run.compute(batch.output, stage);
+    job.compute(batch.output, stage);
     download_lists(backend, batch.output, thread_count(execution), lists);
   }
   return lists;

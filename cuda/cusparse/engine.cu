@@ -167,7 +167,10 @@ class CusparseEngine : public DeviceEngine {
       const std::int64_t products = static_cast<std::int64_t>(others[row]) + users;
       const bool is_long = users > kMostEntriesARow || products > piece_products();
       const std::int64_t size = is_long ? histories_.columns + users : products;
-      if (batches[is_long].size + size > budget_) flush(is_long);
+      if (batches[is_long].size + size > budget_) {
+        ITEMSIM_RARE_PATH("a further batch of cuSPARSE");
+        flush(is_long);
+      }
       batches[is_long].items.push_back(output.first + row);
       batches[is_long].size += size;
       batches[is_long].products += static_cast<double>(others[row]);

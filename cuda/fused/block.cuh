@@ -9,7 +9,8 @@
 
 namespace itemsim::gpu {
 
-struct alignas(16) UserRun {
+// Where a user's history is, and its whole weight.
+struct alignas(16) HistoryPlace {
   std::int64_t begin;
   std::uint32_t length;
   std::uint32_t weight;
@@ -18,8 +19,9 @@ struct alignas(16) UserRun {
 // Histories are read in aligned pieces of this many entries, so their arrays are padded by one.
 inline constexpr int kPiece = 8;
 
-// A span of columns and the place of its sums: planes of 32-bit words, because only those have
-// fast atomics. The planes are all zeros between spans.
+// A span is the columns whose sums are in shared memory at once. Each sum has a slot, and a plane is an
+// array with a 32-bit word a slot, because only those have fast atomics. The first has the low words.
+// The planes are all zeros between spans.
 struct Span {
   std::int32_t begin;
   std::int32_t end;
@@ -60,25 +62,27 @@ struct alignas(16) StagedUser {
 
 // Where things are in a block's shared memory, in the order and with the sizes that plan_fused counts.
 struct FusedShared {
-  std::uint32_t users;    // StagedUser
-  std::uint32_t weights;  // a weight, or the bits of a left factor
-  std::uint32_t through;  // the pieces up to and including each user's own
-  std::uint32_t sums;
-  std::uint32_t bands;
-  std::uint32_t shares;  // of all entries, before each band
+  SharedArray<StagedUser> users;
+  SharedArray<std::uint64_t> weights;  // the bits of a left factor, or else 32-bit weights
+  SharedArray<std::uint32_t> through;  // the pieces up to and including each user's own
+  SharedArray<std::uint32_t> sums;     // the span's planes
+  SharedArray<Band> bands;
+  SharedArray<float> shares;  // of all entries, before each band
 
   FusedShared(const BlockPlan& plan, int band_count)
-      : users(kBlockStateBytes + plan.selection.shared_bytes()),
-        weights(users + plan.threads * sizeof(StagedUser)),
-        through(weights + plan.threads * 8),
-        sums(through + plan.threads * 4),
-        bands(sums + plan.words * 4),
-        shares(bands + band_count * sizeof(Band)) {}
+      : users{static_cast<std::uint32_t>(kBlockStateBytes + plan.selection.shared_bytes())},
+        weights(users.from(plan.threads).as<std::uint64_t>()),
+        through(weights.from(plan.threads).as<std::uint32_t>()),
+        sums(through.from(plan.threads)),
+        bands(sums.from(plan.words).as<Band>()),
+        shares(bands.from(band_count).as<float>()) {}
 };
+static_assert(sizeof(StagedUser) + sizeof(std::uint64_t) + sizeof(std::uint32_t) == kStagedUserBytes);
+static_assert(sizeof(Band) + sizeof(float) == kStagedBandBytes);
 
 __device__ inline FusedState& fused_state() { return shared_at<FusedState>(0); }
 
-// The sums among the `size` most popular items. They are symmetric and most of the work, so a first
+// The corner is the sums among the `size` most popular items. They are symmetric and most of the work, so a first
 // launch computes one triangle of them.
 struct Corner {
   float* sums;
@@ -88,14 +92,14 @@ struct Corner {
 
 struct FusedJob {
   ProductRows<DeviceBackend> rows;
-  const UserRun* runs;
+  const HistoryPlace* places;
   const void* history_columns;  // rising within a user; of the kernel's index type
   const double* history_values;
   // Where each band starts in each user's history, band_count + 1 a user. May be null, and does not
   // hold for histories longer than its type.
   const std::uint16_t* band_starts;
   const std::uint32_t* head_bits;  // for the corner; may be null
-  const Column* columns;
+  const RankedItem* columns;
   const std::int32_t* ranks;
   const Band* bands;
   const std::int64_t* entries_before_band;
@@ -111,8 +115,8 @@ struct FusedJob {
   Selection selection;
 
   [[nodiscard]] __device__ std::int32_t items() const { return rows.by_item.rows.count; }
-  [[nodiscard]] __device__ Band* shared_bands() const { return &shared_at<Band>(shared.bands); }
-  [[nodiscard]] __device__ float* shares() const { return &shared_at<float>(shared.shares); }
+  [[nodiscard]] __device__ Band* shared_bands() const { return &shared_at<Band>(shared.bands.offset); }
+  [[nodiscard]] __device__ float* shares() const { return &shared_at<float>(shared.shares.offset); }
 };
 
 }  // namespace itemsim::gpu

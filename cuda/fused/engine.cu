@@ -82,7 +82,7 @@ class FusedEngine : public DeviceEngine {
     const auto corner = backend_.make<float>(std::int64_t{stride} * size);
     const auto job_for = [&](std::size_t turn, const BlockPlan& plan, Key* global_keys) {
       return FusedJob{.rows = model_.rows(),
-                      .runs = layout_.runs.data(),
+                      .places = layout_.places.data(),
                       .history_columns = history_columns,
                       .history_values = layout_.values.data(),
                       .band_starts = layout_.band_starts.data(),

@@ -1,4 +1,4 @@
-// The most popular columns of every history, as bits. They are dense enough that adding them in
+// A head is the most popular columns of a history, as bits. They are dense enough that adding them in
 // registers beats an atomic for each entry.
 #pragma once
 
@@ -8,8 +8,9 @@
 
 namespace itemsim::gpu {
 
-// A lane's word of a user has column 32 b + lane in bit b.
-inline constexpr int kHeadColumns = kWarp * 32;
+// A lane's word of a user has column kWarp * b + lane in bit b.
+inline constexpr int kWordBits = 32;
+inline constexpr int kHeadColumns = kWarp * kWordBits;
 // Weights stay below 2 to this, so that a warp's worth of them fits in 32 bits.
 inline constexpr int kLargestHeadExponent = 26;
 
@@ -19,15 +20,16 @@ __device__ inline void add_heads(const FusedJob& job) {
   constexpr int kUsersAtOnce = 8;
   constexpr int kBitsAtOnce = 8;  // spans end at a multiple of 256 columns, or at the last
   const FusedState& state = fused_state();
+  ITEMSIM_RARE_PATH("heads");
   const int end = state.span.end;
   const std::int64_t users_a_flush = std::int64_t{blockDim.x} << (kLargestHeadExponent - job.rows.weight_exponent);
   for (std::int64_t first = warp_index() * kWarp; first < state.users; first += users_a_flush) {
-    std::uint32_t totals[32] = {};
+    std::uint32_t totals[kWordBits] = {};
     for (std::int64_t base = first; base < lesser<std::int64_t>(first + users_a_flush, state.users);
          base += blockDim.x) {
       const bool is_user = base + lane_index() < state.users;
       const std::int32_t own_user = is_user ? job.rows.by_item.indices[state.first_user + base + lane_index()] : 0;
-      const std::uint32_t own_weight = is_user ? job.runs[own_user].weight : 0;
+      const std::uint32_t own_weight = is_user ? job.places[own_user].weight : 0;
 #pragma unroll 1
       for (int from = 0; from < lesser<std::int64_t>(kWarp, state.users - base); from += kUsersAtOnce) {
         std::uint32_t words[kUsersAtOnce];
@@ -39,7 +41,7 @@ __device__ inline void add_heads(const FusedJob& job) {
         for (int at = 0; at < kUsersAtOnce; ++at) {
           const std::uint32_t weight = __shfl_sync(kAllLanes, own_weight, from + at);
 #pragma unroll
-          for (int bit = 0; bit < 32; ++bit) {
+          for (int bit = 0; bit < kWordBits; ++bit) {
             if (bit % kBitsAtOnce == 0 && bit * kWarp >= end) break;
             if ((words[at] & 1U << bit) != 0) totals[bit] += weight;
           }
@@ -47,9 +49,9 @@ __device__ inline void add_heads(const FusedJob& job) {
       }
     }
 #pragma unroll
-    for (int bit = 0; bit < 32; ++bit) {
+    for (int bit = 0; bit < kWordBits; ++bit) {
       if (totals[bit] == 0) continue;
-      std::uint32_t* low = &shared_at(job.shared.sums + 4 * (bit * kWarp + lane_index()));
+      std::uint32_t* low = &job.shared.sums[bit * kWarp + lane_index()];
       if (atomicAdd(low, totals[bit]) + totals[bit] < totals[bit]) atomicAdd(low + state.span.high, 1U);
     }
   }

@@ -18,11 +18,11 @@ __device__ __noinline__ inline float llr_score(float sum, float factor) {
 }
 
 struct ProductKey {
-  const Column* columns;
+  const RankedItem* columns;
 
   __device__ Key operator()(std::int32_t column, float sum) const {
     const FusedState& state = fused_state();
-    const Column other = columns[column];
+    const RankedItem other = columns[column];
     if (other.item == state.item) return 0;
     const Scorer& scorer = state.context.scorer;
     return make_key(scorer.is_llr() ? llr_score(sum, other.factor) : scorer.ratio(sum, other.factor), other.item);
@@ -79,26 +79,27 @@ class FusedRow {
     const Span span = state_.span;
     float* out = corner_row() + span.begin;
     for (std::uint32_t slot = threadIdx.x; slot < span.slots; slot += blockDim.x) {
-      std::uint32_t* words = &shared_at(job_.shared.sums + 4 * slot);
+      std::uint32_t* words = &job_.shared.sums[slot];
       const bool counts = span.counts == 0 || words[span.counts] >= job_.rows.formula.min_shared_users;
       out[slot] =
           counts ? static_cast<float>(std::uint64_t{span.high != 0 ? words[span.high] : 0} << 32 | words[0]) : 0;
       words[0] = words[span.high] = words[span.counts] = 0;
     }
     if (span.end == state_.front) return false;
+    ITEMSIM_RARE_PATH("a further span of the triangle");
     __syncthreads();
     if (threadIdx.x == 0) SpanPlanner(job_).plan_triangle(span.end);
     __syncthreads();
     return true;
   }
 
-  __device__ void harvest_corner() {
+  __device__ void offer_corner() {
     struct alignas(16) Sums {
       float at[4];
     };
     std::int32_t first = 4 * static_cast<int>(threadIdx.x);
     int offered = 0;  // of the four
-    selector_.harvest([&](Key least) {
+    selector_.take_offers([&](Key least) {
       const Cutoff cutoff = state_.context.scorer.cutoff(score_of(least));
       for (; first < job_.corner.size; first += 4 * static_cast<int>(blockDim.x), offered = 0) {
         const Sums sums = *reinterpret_cast<const Sums*>(corner_row() + first);
@@ -114,9 +115,9 @@ class FusedRow {
   }
 
   // Turns the span's sums into keys, and zeroes them.
-  __device__ void harvest() {
+  __device__ void offer_span() {
     std::uint32_t slot = 4 * threadIdx.x;
-    selector_.harvest([&](Key least) {
+    selector_.take_offers([&](Key least) {
       const Cutoff cutoff = state_.context.scorer.cutoff(score_of(least));
       const Span span = state_.span;
       for (; slot < span.slots; slot += 4 * blockDim.x) {
@@ -133,9 +134,10 @@ class FusedRow {
     if (!fitted) clear_sums();
     const std::int32_t end = !fitted ? span.end : span.begin > 0 ? span.begin : find_reach();
     if (end <= state_.front) return false;
+    ITEMSIM_RARE_PATH("a further span");
     __syncthreads();
     if (threadIdx.x == 0) {
-      if (!fitted) state_.crowding *= 1.5F;
+      if (!fitted) state_.crowding *= kCrowdingStep;
       SpanPlanner(job_).plan_before(end);
     }
     __syncthreads();
@@ -150,12 +152,12 @@ class FusedRow {
   }
 
   __device__ void clear_sums() {
-    for (int at = threadIdx.x; at < job_.words / 4; at += blockDim.x) shared_at<uint4>(job_.shared.sums + 16 * at) = {};
+    for (int at = threadIdx.x; at < job_.words / 4; at += blockDim.x) job_.shared.sums.as<uint4>()[at] = {};
   }
 
   // The end of the columns that could still enter the list.
   __device__ std::int32_t find_reach() {
-    selector_.tighten();
+    selector_.score_and_narrow();
     const float threshold = score_of(selector_.least());
     int reach = 0;
     for (int band = lane_index(); band < job_.band_count; band += kWarp) {
@@ -179,7 +181,7 @@ class FusedRow {
   // leaves the rest.
   __device__ bool offer_four(Span span, std::uint32_t slot, Cutoff cutoff) {
     const auto plane = [&](std::uint32_t start) -> Four& {
-      return shared_at<Four>(job_.shared.sums + 4 * (start + slot));
+      return shared_at<Four>(job_.shared.sums.from(start + slot).offset);
     };
     const Four low = plane(0);
     float sums[4];
@@ -200,7 +202,7 @@ class FusedRow {
     }
     for (; passing != 0; passing &= passing - 1) {
       const int at = __ffs(static_cast<int>(passing)) - 1;
-      std::uint32_t* words = &shared_at(job_.shared.sums + 4 * (slot + at));
+      std::uint32_t* words = &job_.shared.sums[slot + at];
       if (span.counts != 0 && words[span.counts] < job_.rows.formula.min_shared_users) continue;
       const float sum = at < 2 ? (at == 0 ? sums[0] : sums[1]) : (at == 2 ? sums[2] : sums[3]);
       if (!selector_.try_add(static_cast<std::int32_t>(span.tags != 0 ? words[span.tags] - 1 : span.begin + slot + at),
@@ -229,11 +231,11 @@ __global__ void __launch_bounds__(1024, 1) fused_kernel(const __grid_constant__ 
     bool fitted = true;
     do {
       if (fused_state().span.slots == 0) {
-        row.harvest_corner();
+        row.offer_corner();
         continue;
       }
       fitted = Walk<Index, kValued>(job).run(fused_state().span.begin);
-      if (fitted) row.harvest();
+      if (fitted) row.offer_span();
     } while (row.next_span(fitted));
     row.finish();
   }
@@ -263,7 +265,7 @@ __global__ void mirror_kernel(const Corner corner) {
   const int first_column = static_cast<int>(blockIdx.x) % tiles * kMirrorTile;
   if (first_column >= first_row) return;
   const auto tile = [](int row, int column) -> float& {
-    return shared_at<float>(4 * (row * (kMirrorTile + 1) + column));
+    return SharedArray<float>{0}[row * (kMirrorTile + 1) + column];
   };
   const auto sum = [&](std::int64_t row, int column) -> float& { return corner.sums[row * corner.stride + column]; };
   for (int row = warp_index(); row < kMirrorTile; row += warp_count()) {

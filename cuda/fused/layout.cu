@@ -9,8 +9,8 @@ using Users = Segments<DeviceBackend>;
 
 // A stable sort by user of the entries in column order leaves each history sorted. Returns the user
 // of each entry.
-DeviceVector<std::uint32_t> sort_histories(DeviceBackend& backend, Csr<DeviceBackend> by_item, const Column* columns,
-                                           FusedLayout& layout) {
+DeviceVector<std::uint32_t> sort_histories(DeviceBackend& backend, Csr<DeviceBackend> by_item,
+                                           const RankedItem* columns, FusedLayout& layout) {
   const std::int32_t items = by_item.rows.count;
   const std::int64_t entries = by_item.rows.entries;
   const auto offsets = backend.offsets_of(
@@ -56,16 +56,17 @@ DeviceVector<std::uint32_t> head_bits_of(DeviceBackend& backend, Users users, co
 }
 
 // Short histories are searched quickly, and get no table, which would be larger than they are.
-DeviceVector<std::uint16_t> band_starts_of(DeviceBackend& backend, const UserRun* runs, Users users,
+DeviceVector<std::uint16_t> band_starts_of(DeviceBackend& backend, const HistoryPlace* places, Users users,
                                            const std::int32_t* sorted, std::int64_t edges) {
   if (users.count * edges >= 4 * users.entries) return {};
   return tabulate<std::uint16_t>(backend, users.count * edges, [=] ITEMSIM_SHARED(std::int64_t at) {
-    const UserRun run = runs[at / edges];
-    return static_cast<std::uint16_t>(first_at_least(sorted + run.begin, 0U, run.length, band_start(at % edges)));
+    const HistoryPlace history = places[at / edges];
+    return static_cast<std::uint16_t>(
+        first_at_least(sorted + history.begin, 0U, history.length, band_start(at % edges)));
   });
 }
 
-DeviceVector<double> values_of(DeviceBackend& backend, const Model& model, const Column* columns,
+DeviceVector<double> values_of(DeviceBackend& backend, const Model& model, const RankedItem* columns,
                                const std::uint32_t* user_at, const std::int32_t* sorted) {
   const Csr<DeviceBackend> histories = model.kept.histories.csr;
   const Valuer valuer = model.values.valuer;
@@ -87,11 +88,11 @@ FusedLayout lay_out(DeviceBackend& backend, const Model& model, const ColumnOrde
   const auto user_at = sort_histories(backend, model.kept.by_item.view(), order.columns.data(), layout);
   const std::int32_t* sorted = layout.columns.data();
   const std::uint32_t* weights = model.whole_weights.data();
-  layout.runs = tabulate<UserRun>(backend, users.count, [=] ITEMSIM_SHARED(std::int64_t user) {
+  layout.places = tabulate<HistoryPlace>(backend, users.count, [=] ITEMSIM_SHARED(std::int64_t user) {
     const auto length = static_cast<std::uint32_t>(users.length(user));
-    return UserRun{users.offsets[user], length < 2 ? 0 : length, weights != nullptr ? weights[user] : 0};
+    return HistoryPlace{users.offsets[user], length < 2 ? 0 : length, weights != nullptr ? weights[user] : 0};
   });
-  layout.band_starts = band_starts_of(backend, layout.runs.data(), users, sorted, band_count(items) + 1);
+  layout.band_starts = band_starts_of(backend, layout.places.data(), users, sorted, band_count(items) + 1);
   if (has_corner && suits_heads(model)) layout.head_bits = head_bits_of(backend, users, sorted);
   if (model.is_valued()) {
     layout.values = values_of(backend, model, order.columns.data(), user_at.data(), sorted);

@@ -8,7 +8,7 @@ namespace itemsim::gpu {
 
 // The users' histories with their columns in order of popularity. FusedJob describes the parts.
 struct FusedLayout {
-  DeviceVector<UserRun> runs;
+  DeviceVector<HistoryPlace> places;
   DeviceVector<std::int32_t> columns;
   DeviceVector<std::uint16_t> short_columns;  // instead of `columns`, where they are enough
   DeviceVector<double> values;

@@ -9,17 +9,19 @@
 
 namespace itemsim::gpu {
 
+inline constexpr int kSlotsAtOnce = 4;  // in one 16-byte load
+
 class SpanPlanner {
  public:
   __device__ explicit SpanPlanner(const FusedJob& job)
       : job_(job),
         state_(fused_state()),
         shares_(job.shares()),
-        wide_(state_.context.ceiling >= 0x1p32F),
+        wide_(state_.context.can_carry()),
         counted_(job.rows.formula.min_shared_users > 1) {
     const int planes = 1 + (wide_ ? 1 : 0) + (counted_ ? 1 : 0);
-    dense_width_ = (job.words / planes) & ~255;
-    table_slots_ = static_cast<float>((job.words / (planes + 1)) & ~3);
+    dense_width_ = (job.words / planes) & -kBandUnit;
+    table_slots_ = static_cast<float>((job.words / (planes + 1)) & -kSlotsAtOnce);
   }
 
   // A heavy row's first span ends about where the row before could stop.
@@ -32,14 +34,14 @@ class SpanPlanner {
       state_.span = {0, state_.front};
       return;
     }
-    if (is_light && (items > dense_width_ || state_.products * 8 < static_cast<float>(items))) {
+    if (is_light && (items > dense_width_ || state_.products * kColumnsASparseTerm < static_cast<float>(items))) {
       state_.front = items;
       return set(0, items, state_.products);
     }
-    state_.front =
-        items <= dense_width_ && is_light
-            ? items
-            : start_of(lesser(items <= dense_width_ ? job_.band_count : band_of(dense_width_), state_.reach_band + 2));
+    state_.front = items <= dense_width_ && is_light
+                       ? items
+                       : start_of(lesser(items <= dense_width_ ? job_.band_count : band_of(dense_width_),
+                                         state_.reach_band + kSpareBands));
     set(0, state_.front, 0);
   }
 
@@ -49,17 +51,18 @@ class SpanPlanner {
     const std::int64_t dense = end - dense_width_;
     const std::int64_t hashed =
         dense <= state_.front ? dense : column_at(share_before(end) - kTableLoad * table_slots_ / entries);
-    const bool is_dense =
-        state_.crowding > 0x1p20F || (hashed > state_.front && end - hashed < kDenseSpansATable * dense_width_);
-    // Spans start at a multiple of 4, so that four slots share a band.
-    auto begin = static_cast<std::int32_t>(greater<std::int64_t>(state_.front, ((is_dense ? dense : hashed) + 3) & ~3));
+    const bool is_dense = state_.crowding > kHopelessCrowding ||
+                          (hashed > state_.front && end - hashed < kDenseSpansATable * dense_width_);
+    // Slots that are read together must share a band.
+    auto begin = static_cast<std::int32_t>(
+        greater<std::int64_t>(state_.front, ((is_dense ? dense : hashed) + kSlotsAtOnce - 1) & -kSlotsAtOnce));
     // The start of a band needs no search, so it is worth a slightly shorter span.
     const std::int32_t edge = start_of(band_of(begin - 1) + 1);
-    if (begin > state_.front && edge - begin < (end - begin) / 4) begin = edge;
+    if (begin > state_.front && edge - begin < (end - begin) / kEdgeWorthOneIn) begin = edge;
     set(begin, end, end - begin > dense_width_ ? 1 + entries * (share_before(end) - share_before(begin)) : 0);
   }
 
-  // A row of the corner's triangle runs to the end of its own band.
+  // A row of the corner's triangle places to the end of its own band.
   __device__ void plan_triangle(std::int32_t begin) {
     state_.front = start_of(band_of(state_.rank) + 1);
     set(begin, lesser(state_.front, begin + dense_width_), 0);
@@ -73,9 +76,9 @@ class SpanPlanner {
   // A table for `entries`, or for none, a dense span.
   __device__ void set(std::int32_t begin, std::int32_t end, float entries) {
     const std::uint32_t slots =
-        (entries > 0 ? static_cast<std::uint32_t>(lesser(kSlotsAnEntry * entries + 64, table_slots_))
-                     : end - begin + 3) &
-        ~3U;
+        (entries > 0 ? static_cast<std::uint32_t>(lesser(kSlotsAnEntry * entries + kSpareSlots, table_slots_))
+                     : end - begin + kSlotsAtOnce - 1) &
+        ~std::uint32_t{kSlotsAtOnce - 1};
     const std::uint32_t high = wide_ ? slots : 0;
     const std::uint32_t counts = counted_ ? high + slots : 0;
     state_.span = {begin, end, slots, high, counts, entries > 0 ? greater(high, counts) + slots : 0};

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "base/hashing.hpp"
 #include "fused/block.cuh"
 
 namespace itemsim::gpu {
@@ -17,7 +18,7 @@ class Walk {
   // Adds the span's columns from `first` on. Returns false, part of the way through, if a table might
   // fill up. Ends with a barrier.
   __device__ bool run(std::int32_t first) const {
-    std::uint32_t room = state_.span.slots * 7 / 8;
+    std::uint32_t room = state_.span.slots * kFullEighths / 8;
     for (std::int64_t base = 0; first < state_.span.end && base < state_.users; base += blockDim.x) {
       // Each thread finds one user's entries in the span.
       const auto staged = static_cast<std::uint32_t>(lesser<std::int64_t>(state_.users - base, blockDim.x));
@@ -27,10 +28,9 @@ class Walk {
       const std::uint32_t own_pieces = length == 0 ? 0 : (lead + length + kPiece - 1) / kPiece;
       const Scanned scanned = block_scan(std::uint64_t{length} << 32 | own_pieces, state_.scan);
       const std::uint32_t first_piece = static_cast<std::uint32_t>(scanned.through) - own_pieces;
-      shared_at<StagedUser>(job_.shared.users + 16 * threadIdx.x) = {part.begin / kPiece - first_piece,
-                                                                     first_piece * kPiece + lead, length};
-      shared_at<Term>(job_.shared.weights + sizeof(Term) * threadIdx.x) = part.weight;
-      shared_at(job_.shared.through + 4 * threadIdx.x) = first_piece + own_pieces;
+      job_.shared.users[threadIdx.x] = {part.begin / kPiece - first_piece, first_piece * kPiece + lead, length};
+      job_.shared.weights.as<Term>()[threadIdx.x] = part.weight;
+      job_.shared.through[threadIdx.x] = first_piece + own_pieces;
       __syncthreads();
 
       // Their pieces are laid end to end and dealt out, so that long and short histories cost alike.
@@ -38,13 +38,13 @@ class Walk {
       const Span span = state_.span;
       if (span.tags != 0 && scanned.total >> 32 > room) return false;
       room -= static_cast<std::uint32_t>(scanned.total >> 32);
-      const std::uint32_t sums = job_.shared.sums;
+      const Words sums = job_.shared.sums;
       if (span.tags != 0) {
         visit_pieces(staged, pieces,
                      [=](const Entries& entries) { add(entries, claim_slots(entries, sums, span), sums, span); });
       } else {
         visit_pieces(staged, pieces,
-                     [=](const Entries& entries) { add(entries, entries.columns, sums - 4 * span.begin, span); });
+                     [=](const Entries& entries) { add(entries, entries.columns, sums.from(-span.begin), span); });
       }
     }
     __syncthreads();
@@ -54,8 +54,13 @@ class Walk {
  private:
   using Term = std::conditional_t<kValued, std::uint64_t, std::uint32_t>;
 
+  using Words = SharedArray<std::uint32_t>;
+
+  static constexpr std::uint32_t kFullEighths = 7;  // of a table, past which searches take too long
   // Above any dense span or table, and low enough for a block's total to fit in 32 bits.
   static constexpr std::uint32_t kLongestPart = 1 << 20;
+
+  static constexpr std::uint32_t kWholePiece = (1U << kPiece) - 1;  // a bit an entry
 
   template <class T>
   struct alignas(16) Piece {
@@ -82,31 +87,46 @@ class Walk {
       else
         return weight;
     }
-    // An entry's word in the plane that starts at `origin`, or the lane's spare one.
-    [[nodiscard]] __device__ std::uint32_t* word(int at, std::uint32_t origin, std::uint32_t slot) const {
-      return &shared_at(has(at) ? origin + 4 * slot : offsetof(FusedState, spare) + 4 * lane_index());
+    // An entry's word in a plane, or the lane's spare one.
+    [[nodiscard]] __device__ std::uint32_t* word(int at, Words plane, std::uint32_t slot) const {
+      return &shared_at(has(at) ? plane.from(slot).offset
+                                : offsetof(FusedState, spare) + sizeof(std::uint32_t) * lane_index());
     }
   };
 
-  __device__ static Piece<std::uint32_t> claim_slots(const Entries& entries, std::uint32_t sums, Span span) {
+  // A search that finds a slot taken leaps, to leave a crowded stretch, since a warp waits for its longest
+  // search. The first leap depends on the tag, and each is shorter, down to single steps that reach every slot.
+  static constexpr std::uint32_t kLeapDecrease = 4;
+  static constexpr std::uint32_t kKindsOfLeap = 8;
+  static constexpr std::uint32_t kShortestFirstLeap = 6 * kLeapDecrease + 1;
+  static_assert(kShortestFirstLeap + kKindsOfLeap * kLeapDecrease < kSpareSlots);
+
+  __device__ static std::uint32_t first_leap(std::uint32_t tag) {
+    return kLeapDecrease * (tag % kKindsOfLeap) + kShortestFirstLeap;
+  }
+  __device__ static std::uint32_t next_leap(std::uint32_t leap) {
+    return greater(leap, kLeapDecrease + 1) - kLeapDecrease;
+  }
+
+  // Finds each entry's slot in the span's hash table.
+  __device__ static Piece<std::uint32_t> claim_slots(const Entries& entries, Words sums, Span span) {
     // Most columns get their first slot, so all are tried at once before any is followed up.
-    const std::uint32_t tags = sums + 4 * span.tags;
+    const Words tags = sums.from(span.tags);
+    ITEMSIM_RARE_PATH("a hash table");
     Piece<std::uint32_t> slots;
     Piece<std::uint32_t> found;
 #pragma unroll
     for (int at = 0; at < kPiece; ++at) {
-      slots.at[at] = __umulhi(entries.columns.at[at] * 0x9e3779b1U, span.slots);
+      slots.at[at] = __umulhi(entries.columns.at[at] * kSpreadingFactor, span.slots);
       found.at[at] = atomicCAS(entries.word(at, tags, slots.at[at]), 0U, entries.columns.at[at] + 1U);
     }
 #pragma unroll
     for (int at = 0; at < kPiece; ++at) {
       const std::uint32_t tag = entries.columns.at[at] + 1U;
-      // A few leaps leave a crowded stretch, since a warp waits for its longest search. Single steps
-      // then reach every slot.
-      for (std::uint32_t step = 4 * (tag % 8) + 25; entries.has(at) && found.at[at] != 0 && found.at[at] != tag;
-           step = greater(step, 5U) - 4) {
-        slots.at[at] = lesser(slots.at[at] + step, slots.at[at] + step - span.slots);
-        found.at[at] = atomicCAS(&shared_at(tags + 4 * slots.at[at]), 0U, tag);
+      for (std::uint32_t step = first_leap(tag); entries.has(at) && found.at[at] != 0 && found.at[at] != tag;
+           step = next_leap(step)) {
+        slots.at[at] = lesser(slots.at[at] + step, slots.at[at] + step - span.slots);  // wraps round
+        found.at[at] = atomicCAS(&tags[slots.at[at]], 0U, tag);
       }
       __syncwarp();
     }
@@ -114,10 +134,10 @@ class Walk {
   }
 
   template <class Slot>
-  __device__ static void add(const Entries& entries, const Piece<Slot>& slots, std::uint32_t origin, Span span) {
+  __device__ static void add(const Entries& entries, const Piece<Slot>& slots, Words origin, Span span) {
     if (span.counts != 0) {
 #pragma unroll
-      for (int at = 0; at < kPiece; ++at) atomicAdd(entries.word(at, origin + 4 * span.counts, slots.at[at]), 1U);
+      for (int at = 0; at < kPiece; ++at) atomicAdd(entries.word(at, origin.from(span.counts), slots.at[at]), 1U);
     }
     if (!kValued && span.high == 0) {
 #pragma unroll
@@ -137,7 +157,7 @@ class Walk {
     }
     if (any == 0) return;
 #pragma unroll
-    for (int at = 0; at < kPiece; ++at) atomicAdd(entries.word(at, origin + 4 * span.high, slots.at[at]), highs.at[at]);
+    for (int at = 0; at < kPiece; ++at) atomicAdd(entries.word(at, origin.from(span.high), slots.at[at]), highs.at[at]);
   }
 
   struct Bracket {
@@ -158,12 +178,12 @@ class Walk {
 
   [[nodiscard]] __device__ Part part_of(std::int64_t at, std::int32_t first) const {
     const std::int64_t user = job_.rows.by_item.indices[at];
-    const UserRun run = job_.runs[user];
-    const Index* columns = static_cast<const Index*>(job_.history_columns) + run.begin;
+    const HistoryPlace history = job_.places[user];
+    const Index* columns = static_cast<const Index*>(job_.history_columns) + history.begin;
 
     const std::int32_t last = state_.span.end;
-    auto [begin, begin_limit] = bracket(user, run.length, first);
-    auto [end, end_limit] = bracket(user, run.length, last);
+    auto [begin, begin_limit] = bracket(user, history.length, first);
+    auto [end, end_limit] = bracket(user, history.length, last);
     // Both ends are searched in step, so that their loads overlap.
     const std::uint32_t widest = greater(begin_limit - begin, end_limit - end);
     for (std::uint32_t step = widest > 0 ? 0x80000000U >> __clz(widest) : 0; step > 0; step /= 2) {
@@ -172,9 +192,31 @@ class Walk {
       begin += front < first ? step : 0;
       end += back < last ? step : 0;
     }
-    Part part{run.begin + begin, end - begin, run.weight};
+    Part part{history.begin + begin, end - begin, history.weight};
     if constexpr (kValued) part.weight = bits_as<std::uint64_t>(job_.rows.by_item.values[at] * state_.context.scale);
     return part;
+  }
+
+  // The staged user who has that piece, as the offset of its word in `through`. A binary search, unrolled.
+  [[nodiscard]] __device__ std::uint32_t find_owner(std::uint32_t piece, std::uint32_t staged) const {
+    Words through = job_.shared.through;
+    const auto search = [&](std::uint32_t step) {
+      if (through[step - 1] <= piece) through = through.from(step);
+    };
+    if (staged > 128) {
+      if (staged > 512) search(512);
+      if (staged > 256) search(256);
+      search(128);
+    }
+    if (staged > 8) search(64), search(32), search(16), search(8);
+    search(4), search(2), search(1);
+    return through.offset - job_.shared.through.offset;
+  }
+
+  // That user's element of another array, which takes a shift less than going by its number.
+  template <class T>
+  __device__ static T of_owner(SharedArray<T> array, std::uint32_t owner) {
+    return shared_at<T>(array.offset + std::uint32_t{sizeof(T) / sizeof(std::uint32_t)} * owner);
   }
 
   template <class Visit>
@@ -182,27 +224,17 @@ class Walk {
     // Whole warps go round together; lanes past the end take the last piece, with no entry present.
     for (std::uint32_t turn = threadIdx.x; turn - lane_index() < pieces; turn += blockDim.x) {
       const std::uint32_t piece = lesser(turn, pieces - 1);
-      std::uint32_t through = job_.shared.through;
-      const auto search = [&](std::uint32_t step) {
-        if (shared_at(through + 4 * (step - 1)) <= piece) through += 4 * step;
-      };
-      if (staged > 128) {
-        if (staged > 512) search(512);
-        if (staged > 256) search(256);
-        search(128);
-      }
-      if (staged > 8) search(64), search(32), search(16), search(8);
-      search(4), search(2), search(1);
-      const std::uint32_t owner_word = through - job_.shared.through;
-      const StagedUser user = shared_at<StagedUser>(job_.shared.users + 4 * owner_word);
+      const std::uint32_t owner = find_owner(piece, staged);
+      const StagedUser user = of_owner(job_.shared.users, owner);
       Entries entries;
       entries.columns = static_cast<const Piece<Index>*>(job_.history_columns)[user.origin + piece];
       if constexpr (kValued)
         entries.values = reinterpret_cast<const Piece<double>*>(job_.history_values)[user.origin + piece];
-      entries.weight = shared_at<Term>(job_.shared.weights + sizeof(Term) / 4 * owner_word);
+      entries.weight = of_owner(job_.shared.weights.as<Term>(), owner);
       const auto from = static_cast<std::int32_t>(user.first_entry - piece * kPiece);
       const std::int32_t until = from + static_cast<std::int32_t>(user.length);
-      entries.present = turn >= pieces ? 0 : (0xffU >> greater(kPiece - until, 0)) & (0xffU << greater(from, 0));
+      entries.present =
+          turn >= pieces ? 0 : (kWholePiece >> greater(kPiece - until, 0)) & (kWholePiece << greater(from, 0));
       visit(entries);
     }
   }

@@ -50,6 +50,7 @@ void redo_coarse_rows(DeviceBackend& backend, const DeviceProduct& product, cons
   });
   const std::int64_t budget = lesser(backend.workspace().available() * 3 / 4 / kExactBytesASlot, kMostSlotsABatch);
   for (std::int32_t first = 0, last = 0; first < count; first = last) {
+    ITEMSIM_RARE_PATH("coarse rows");
     last = end_of_batch(backend, sizes.data(), first, count, budget);
     const auto exact = exact_rows(backend, product.model, items + first, last - first);
     write_lists(backend, {exact.offsets.data(), last - first, static_cast<std::int64_t>(exact.keys.size())},

@@ -12,7 +12,8 @@ namespace {
 
 constexpr std::int64_t kLargestSharedK = 512;  // the sort in a block is quadratic
 constexpr int kReservedPerBlock = 1024;        // by CUDA, from sm_80 on
-constexpr int kWordStep = 256;
+constexpr int kWordBytes = 4;
+constexpr std::uint32_t kFewestKeys = 512;
 
 struct RowClass {
   int threads;
@@ -31,11 +32,21 @@ constexpr RowClass kTriangleClass{256, 4, 1};
 constexpr std::int64_t kCornerPairsAnEntry = 16;
 constexpr double kLargestCorner = 18432;
 
+// A block's threads for work of at least that size.
+struct Threads {
+  std::int64_t least;
+  int threads;
+};
+
+int threads_for(std::span<const Threads> falling, std::int64_t size) {
+  return std::ranges::find_if(falling, [&](Threads choice) { return size >= choice.least; })->threads;
+}
+
 SelectionPlan selection_for(std::int64_t wanted, std::int32_t items, int threads) {
   const auto k = static_cast<std::uint32_t>(std::clamp<std::int64_t>(items - 1, 1, wanted));
   if (!selects_in_shared(wanted, items)) return {k, k, 2 * k, false};
-  const std::uint32_t most = k + k / 4 + 3;
-  return {k, most, std::max<std::uint32_t>({2 * most, 512, 2U * threads}), true};
+  const std::uint32_t most = keys_worth_sorting(k);
+  return {k, most, std::max<std::uint32_t>({2 * most, kFewestKeys, 2U * threads}), true};
 }
 
 BlockPlan plan_class(const DeviceLimits& device, const RowClass& row_class, SelectionPlan selection,
@@ -44,13 +55,13 @@ BlockPlan plan_class(const DeviceLimits& device, const RowClass& row_class, Sele
                     (band_count(items) + 1) * kStagedBandBytes;
   const auto words_for = [&](int sharers) {
     const int bytes = std::min(device.shared_per_block, device.shared_per_multiprocessor / sharers - kReservedPerBlock);
-    return (bytes - fixed) / 4 / kWordStep * kWordStep;
+    return (bytes - fixed) / kWordBytes / kBandUnit * kBandUnit;
   };
   // A small shared memory goes to fewer blocks, so that the sums keep most of it.
   int blocks = row_class.blocks_per_multiprocessor;
-  while (blocks > 1 && words_for(blocks) * 4 < fixed) --blocks;
+  while (blocks > 1 && words_for(blocks) * kWordBytes < fixed) --blocks;
   const int words = words_for(blocks);
-  return {row_class.threads, blocks * device.multiprocessors, fixed + 4 * words, words,
+  return {row_class.threads, blocks * device.multiprocessors, fixed + kWordBytes * words, words,
           selection,         row_class.least_products};
 }
 
@@ -82,18 +93,27 @@ BlockPlan plan_triangle(const DeviceLimits& device, std::int32_t items) {
 }
 
 BlockPlan plan_selection(const DeviceLimits& device, std::int64_t k, std::int32_t items, std::int64_t rows) {
+  constexpr int kThreadsAMultiprocessor = 2048;
   // Few rows are long ones, and need large blocks to fill the device.
-  const int threads = rows < 4 * device.multiprocessors ? 1024 : rows < 32 * device.multiprocessors ? 512 : 128;
+  constexpr std::array<Threads, 3> kByRowsAMultiprocessor{{{32, 128}, {4, 512}, {0, 1024}}};
+  const int threads = threads_for(kByRowsAMultiprocessor, rows / device.multiprocessors);
   const SelectionPlan selection = selection_for(k, items, threads);
-  return {threads, 2048 / threads * device.multiprocessors, kBlockStateBytes + selection.shared_bytes(), 0, selection,
+  return {threads,
+          kThreadsAMultiprocessor / threads * device.multiprocessors,
+          kBlockStateBytes + selection.shared_bytes(),
+          0,
+          selection,
           1};
 }
 
 PairPlan plan_swing_pairs(const DeviceLimits& device, std::int64_t most_members) {
-  // A byte's place in a tile must fit in 16 bits, and two blocks should share a multiprocessor.
-  const int tile = device.shared_per_multiprocessor / 2 - kReservedPerBlock >= 1 << 16 ? 1 << 14 : 1 << 13;
+  constexpr int kLargestTile = 1 << 14;  // a byte's place in a tile must fit in 16 bits
+  constexpr int kSpareWords = 32;
+  constexpr std::array<Threads, 5> kByMembers{{{8193, 512}, {3073, 256}, {1025, 128}, {129, 64}, {0, 32}}};
+  const bool holds_two_blocks = device.shared_per_multiprocessor / 2 - kReservedPerBlock >= kLargestTile * kWordBytes;
+  const int tile = holds_two_blocks ? kLargestTile : kLargestTile / 2;
   const auto held = static_cast<int>(std::min<std::int64_t>(most_members, tile));
-  return {held > 8192 ? 512 : held > 3072 ? 256 : held > 1024 ? 128 : held > 128 ? 64 : 32, tile, 4 * (32 + held)};
+  return {threads_for(kByMembers, held), tile, kWordBytes * (kSpareWords + held)};
 }
 
 }  // namespace itemsim

@@ -23,10 +23,17 @@ inline constexpr int kStagedBandBytes = 12;
 
 // A hash table is planned this full at most, counting a column each time that it comes.
 inline constexpr float kTableLoad = 0.7F;
-inline constexpr float kSlotsAnEntry = 2.5F;  // where there is room
-inline constexpr float kEntryMargin = 1.3F;   // for a row with more entries in a span than the log suggests
-inline constexpr int kDenseSpansATable = 2;   // a table must cover this many dense spans to be worth it
-inline constexpr int kSwingTeam = 8;          // lanes that share a long group
+inline constexpr float kSlotsAnEntry = 2.5F;   // where there is room
+inline constexpr float kEntryMargin = 1.3F;    // for a row with more entries in a span than the log suggests
+inline constexpr int kDenseSpansATable = 2;    // a table must cover this many dense spans to be worth it
+inline constexpr int kSpareSlots = 64;         // in every table, so that a step of its search stays within it
+inline constexpr int kColumnsASparseTerm = 8;  // a row with more columns a term than this gets a table
+inline constexpr int kSpareBands = 2;          // in a first span, beyond where the row before could stop
+inline constexpr int kEdgeWorthOneIn = 4;      // a span gives up this share of its columns to start with a band
+inline constexpr float kCrowdingStep =
+    1.5F;  // after a table has filled up, the next expects this many times the entries
+inline constexpr float kHopelessCrowding = 0x1p20F;  // from here on, a row uses no tables
+inline constexpr int kSwingTeam = 8;                 // lanes that share a long group
 
 struct SelectionPlan {
   std::uint32_t k;

@@ -12,6 +12,11 @@
 #include "itemsim/gpu.hpp"
 #include "runtime/launch_plan.hpp"
 
+// Marks a path that few inputs take. The tests' emulation counts these, to show that a test took it.
+#ifndef ITEMSIM_RARE_PATH
+#define ITEMSIM_RARE_PATH(name) static_cast<void>(0)
+#endif
+
 namespace itemsim::gpu {
 
 // Throws DeviceMemoryError or DeviceError.

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "base/atomics.hpp"
+#include "base/host_device.hpp"
 
 namespace itemsim::gpu {
 
@@ -30,6 +30,25 @@ template <class T = std::uint32_t>
 __device__ T& shared_at(std::uint32_t offset) {
   return *reinterpret_cast<T*>(shared_memory() + offset);
 }
+
+// An array in shared memory.
+template <class T>
+struct SharedArray {
+  std::uint32_t offset;  // in bytes
+
+  __device__ T& operator[](std::uint32_t index) const {
+    return shared_at<T>(offset + std::uint32_t{sizeof(T)} * index);
+  }
+  // The rest of the array from that element on. The index may be negative, in two's complement.
+  [[nodiscard]] ITEMSIM_SHARED SharedArray from(std::uint32_t index) const {
+    return {offset + std::uint32_t{sizeof(T)} * index};
+  }
+  // An array of another type in the same place.
+  template <class U>
+  [[nodiscard]] ITEMSIM_SHARED SharedArray<U> as() const {
+    return {offset};
+  }
+};
 
 struct Add {
   __device__ std::uint64_t operator()(std::uint64_t left, std::uint64_t right) const { return left + right; }

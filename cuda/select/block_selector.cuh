@@ -9,7 +9,8 @@
 
 namespace itemsim::gpu {
 
-inline constexpr int kBins = 256;
+inline constexpr int kBinBits = 8;
+inline constexpr int kBins = 1 << kBinBits;
 
 struct SelectorState {
   std::uint32_t histogram[kBins];
@@ -73,13 +74,13 @@ class BlockSelector {
 
   // Calls offer(least), which returns whether this thread has offered all it has, until all have.
   template <class Offer>
-  __device__ void harvest(Offer offer) {
-    while (__syncthreads_or(!offer(state_.least)) != 0) tighten();
+  __device__ void take_offers(Offer offer) {
+    while (__syncthreads_or(!offer(state_.least)) != 0) score_and_narrow();
   }
 
   // Scores the candidates, leaves at most `most` keys and returns their number. Comes after a
   // barrier, and ends with one.
-  __device__ std::uint32_t tighten() {
+  __device__ std::uint32_t score_and_narrow() {
     const std::uint32_t scored = state_.scored;
     const Key least = state_.least;
     keep(scored, lesser(state_.count, selection_.plan.capacity), least,
@@ -92,7 +93,7 @@ class BlockSelector {
   }
 
   __device__ void finish(std::int32_t item) {
-    const std::uint32_t count = tighten();
+    const std::uint32_t count = score_and_narrow();
     const std::uint32_t k = selection_.plan.k;
     const Key* all = keys();
     Entry* list = selection_.output.list_of(item);
@@ -129,7 +130,7 @@ class BlockSelector {
   }
 
   // Shrinks a range to the keys in it, and clears the histogram.
-  __device__ KeyRange snap(KeyRange range, std::uint32_t count) {
+  __device__ KeyRange shrink_to_keys(KeyRange range, std::uint32_t count) {
     Key high = 0;
     Key not_low = 0;
 #pragma unroll 1
@@ -174,8 +175,8 @@ class BlockSelector {
     std::uint32_t above = 0;
     std::uint32_t kept = count;
     while (kept > selection_.plan.most) {
-      range = snap(range, count);
-      const int shift = greater(56 - __clzll(static_cast<std::int64_t>(range.high - range.low)), 0);
+      range = shrink_to_keys(range, count);
+      const int shift = greater(64 - kBinBits - __clzll(static_cast<std::int64_t>(range.high - range.low)), 0);
 #pragma unroll 1
       for (std::uint32_t at = threadIdx.x; at < count; at += blockDim.x) {
         const Key key = keys()[at];

@@ -54,6 +54,7 @@ void compute_rows(DeviceBackend& backend, SwingModel<DeviceBackend>& model, std:
   const std::int64_t budget =
       lesser<std::int64_t>(backend.workspace().available() * 3 / 4 / kSwingBytesAProduct, kMostProductsABatch);
   for (std::int32_t first = 0, last = 0; first < count; first = last) {
+    if (first > 0) ITEMSIM_RARE_PATH("a further batch of Swing");
     last = end_of_batch(backend, sizes.data(), first, count, budget);
     const PairPlan pairs =
         plan_swing_pairs(backend.limits(), most_members(backend, rows.members.rows, items + first, last - first));
@@ -85,6 +86,7 @@ bool refine_rows(DeviceBackend& backend, SwingModel<DeviceBackend>& model, const
         if (rounding == Rounding::enough) products[item] = 0;
         return static_cast<int>(rounding);
       }));
+  if (worst == Rounding::refined) ITEMSIM_RARE_PATH("a finer unit");
   if (worst == Rounding::too_coarse) refuse_coarse_swing();
   return worst == Rounding::refined;
 }

@@ -12,6 +12,9 @@ struct Sightings {
   std::uint32_t* words;
 };
 
+constexpr int kSlotsAWord = 16;
+constexpr std::int64_t kMostWordsARow = 1 << 27;  // whose slots can be numbered in 32 bits
+
 enum class Pass { mark, count, write };
 
 struct EntryJob {
@@ -35,7 +38,8 @@ __global__ void entries_kernel(const EntryJob job) {
   const std::int32_t row = job.batch.row_of_member[member];
   const std::int32_t own_item = job.batch.items[row];
   std::uint32_t* words = job.sightings.words + job.sightings.offsets[row];
-  const auto slots = static_cast<std::uint32_t>(16 * (job.sightings.offsets[row + 1] - job.sightings.offsets[row]));
+  const auto slots =
+      static_cast<std::uint32_t>(kSlotsAWord * (job.sightings.offsets[row + 1] - job.sightings.offsets[row]));
   const Segments<DeviceBackend>& histories = job.rows.histories.rows;
   const std::int32_t user = job.users[member];
   if (kPass != Pass::write && slots == 0) {
@@ -46,14 +50,14 @@ __global__ void entries_kernel(const EntryJob job) {
   std::int64_t out = kPass == Pass::write ? job.batch.entry_offsets[member] : 0;
   for (std::int64_t base = histories.offsets[user], end = histories.offsets[user + 1]; base < end; base += kWarp) {
     const std::int32_t item = base + lane_index() < end ? job.rows.histories.indices[base + lane_index()] : own_item;
-    const std::uint32_t slot = __umulhi(item * 0x9e3779b1U, slots);
-    const std::uint32_t seen = 1U << (2 * (slot % 16));
+    const std::uint32_t slot = __umulhi(item * kSpreadingFactor, slots);
+    const std::uint32_t seen = 1U << (2 * (slot % kSlotsAWord));
     if (kPass == Pass::mark) {
-      if (item != own_item && (atomicOr(words + slot / 16, seen) & 3 * seen) == seen)
-        atomicOr(words + slot / 16, 2 * seen);
+      if (item != own_item && (atomicOr(words + slot / kSlotsAWord, seen) & 3 * seen) == seen)
+        atomicOr(words + slot / kSlotsAWord, 2 * seen);
       continue;
     }
-    const bool keep = item != own_item && (slots == 0 || (words[slot / 16] & 2 * seen) != 0);
+    const bool keep = item != own_item && (slots == 0 || (words[slot / kSlotsAWord] & 2 * seen) != 0);
     const unsigned kept = __ballot_sync(kAllLanes, keep);
     if (kPass == Pass::write && keep) {
       const std::int64_t entry = out + __popc(kept & ((1U << lane_index()) - 1));
@@ -120,7 +124,7 @@ SwingBatch group_entries(DeviceBackend& backend, SwingRows<DeviceBackend> rows, 
 
   const auto word_offsets = backend.offsets_of(count, [=] ITEMSIM_SHARED(std::int64_t row) {
     const auto products = static_cast<std::int64_t>(rows.products[items[row]]);
-    return products < rows.histories.columns / 2 ? lesser<std::int64_t>(products, 1 << 27) : 0;
+    return products < rows.histories.columns / 2 ? lesser<std::int64_t>(products, kMostWordsARow) : 0;
   });
   const auto words = backend.zeros<std::uint32_t>(backend.read(word_offsets.data() + count));
   batch.entry_offsets = backend.zeros<std::int64_t>(members + 1);

@@ -8,8 +8,22 @@
 namespace itemsim::gpu {
 
 inline constexpr int kLoadsInFlight = 4;  // of each lane
-// Where a lane counts when it has no member: an atomic under a condition costs a branch.
-inline constexpr std::uint32_t kSpareBytes = 4 * kWarp;
+
+// The shared memory of swing_pairs_kernel: a spare word a lane, where it counts when it has no member, since
+// an atomic under a condition costs a branch; then a word for each member of the tile.
+struct PairTile {
+  static constexpr std::uint32_t kSpareBytes = sizeof(std::uint32_t) * kWarp;
+
+  // A word counts a member's overlaps, and then holds its term: as an integer if that is below this, and
+  // otherwise as the bits of the negated float, which have the top bit set.
+  static constexpr float kLeastLargeTerm = 0x1p31F;
+  __device__ static std::uint32_t pack(float term) {
+    return term < kLeastLargeTerm ? static_cast<std::uint32_t>(term) : bits_as<std::uint32_t>(-term);
+  }
+  __device__ static std::uint64_t unpack(std::uint32_t word) {
+    return word >> 31 == 0 ? word : static_cast<std::uint64_t>(-bits_as<float>(word));
+  }
+};
 
 // Calls visit(present, slot) for the later members, from `from` to before `to`, in the group of each
 // of a member's entries, and then done(group's last position, total of what visit returned).
@@ -66,15 +80,15 @@ __device__ void for_each_later_member(const BatchView& batch, std::int32_t membe
 }
 
 // A block a member: adds its pairs with each later member of its row, a tile of them at a time.
-
 __global__ void swing_pairs_kernel(const BatchView batch, std::int32_t first_member, float alpha, int tile) {
-  std::uint32_t* overlaps = &shared_at(kSpareBytes);
+  std::uint32_t* overlaps = &shared_at(PairTile::kSpareBytes);
   const auto member = static_cast<std::int32_t>(first_member + blockIdx.x);
   if (batch.entry_offsets[member] == batch.entry_offsets[member + 1]) return;
   const std::int32_t row = batch.row_of_member[member];
   const auto row_begin = static_cast<std::int32_t>(batch.members.offsets[row]);
   const auto row_end = static_cast<std::int32_t>(batch.members.offsets[row + 1]);
   const bool tiled = row_end - row_begin > tile;
+  if (tiled) ITEMSIM_RARE_PATH("several tiles");
   const float own = batch.weights[member];
   for (std::int32_t from = member + 1, to = 0; from < row_end; from = to) {
     const std::int32_t origin = from - ((from - row_begin) & (tile - 1));
@@ -86,7 +100,8 @@ __global__ void swing_pairs_kernel(const BatchView batch, std::int32_t first_mem
     for_each_later_member(
         batch, member, from, to, tiled,
         [](bool present, std::uint32_t slot) {
-          atomicAdd(&shared_at(kSpareBytes + (present ? slot : 4 * lane_index() - kSpareBytes)), 1U);
+          atomicAdd(&shared_at(PairTile::kSpareBytes + (present ? slot : 4 * lane_index() - PairTile::kSpareBytes)),
+                    1U);
           return 0U;
         },
         nullptr);
@@ -97,23 +112,21 @@ __global__ void swing_pairs_kernel(const BatchView batch, std::int32_t first_mem
       const auto others = static_cast<std::int32_t>(overlaps[at - origin]);
       if (others == 0) continue;
       const float term = Formula::swing_term(own, batch.weights[at], alpha, others + 1);
-      fits &= term < 0x1p31F;
-      overlaps[at - origin] = term < 0x1p31F ? static_cast<std::uint32_t>(term) : bits_as<std::uint32_t>(-term);
+      fits &= term < PairTile::kLeastLargeTerm;
+      overlaps[at - origin] = PairTile::pack(term);
     }
     fits = __syncthreads_or(!fits) == 0;
     // Give each group the terms of its members.
-    const auto word = [](bool present, std::uint32_t slot) { return present ? shared_at(kSpareBytes + slot) : 0; };
+    const auto word = [](bool present, std::uint32_t slot) {
+      return present ? shared_at(PairTile::kSpareBytes + slot) : 0;
+    };
     const auto add = [&](std::uint32_t position, std::uint64_t total) { Add::into(batch.sums + position, total); };
     if (fits) {
       for_each_later_member(batch, member, from, to, tiled, word, add);
     } else {
       for_each_later_member(
           batch, member, from, to, tiled,
-          [&](bool present, std::uint32_t slot) {
-            const std::uint32_t bits = word(present, slot);
-            return bits >> 31 == 0 ? bits : static_cast<std::uint64_t>(-bits_as<float>(bits));
-          },
-          add);
+          [&](bool present, std::uint32_t slot) { return PairTile::unpack(word(present, slot)); }, add);
     }
     __syncthreads();
   }
@@ -133,7 +146,7 @@ __global__ void __launch_bounds__(1024) swing_select_kernel(const SwingRows<Devi
     const std::int64_t first_member = batch.members.offsets[row];
     const std::int64_t end = batch.entry_offsets[batch.members.offsets[row + 1]];
     std::int64_t entry = batch.entry_offsets[first_member] + threadIdx.x;
-    selector.harvest([&](Key least) {
+    selector.take_offers([&](Key least) {
       const float bar = scorer.cutoff(score_of(least)).at(1);
       for (; entry < end; entry += blockDim.x) {
         const Later later = batch.later[entry];

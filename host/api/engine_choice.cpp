@@ -35,18 +35,26 @@ class Context {
     const std::lock_guard lock(mutex_);
     if (starting_.valid()) return;
     began_ = Clock::now();
-    starting_ = std::async(std::launch::async | std::launch::deferred, [device] { gpu_obstacle(device); });
+    starting_ = std::async(std::launch::async | std::launch::deferred, [this, device] { open(device); });
+  }
+
+  // Starts the context now, and returns gpu_obstacle.
+  std::string open(int device) {
+    std::string obstacle = gpu_obstacle(device);
+    is_open_ = true;
+    return obstacle;
   }
 
   double seconds_to_pay() {
+    if (is_open_) return 0;
     const std::lock_guard lock(mutex_);
     if (!starting_.valid()) return kContextSeconds + kExitSeconds;
-    if (starting_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) return 0;
     return std::max(kContextSeconds - std::chrono::duration<double>(Clock::now() - began_).count(),
                     kContextSeconds / 6);
   }
 
  private:
+  std::atomic<bool> is_open_ = false;
   std::mutex mutex_;
   std::future<void> starting_;
   Clock::time_point began_;
@@ -95,8 +103,7 @@ void warm_up(const Execution& execution, std::int64_t input_bytes) {
 Engine choose_engine(const MatrixView& matrix, const SimilarityParams& params, const Execution& execution) {
   const bool automatic = execution.engine == Engine::automatic;
   if (execution.engine == Engine::cpu || (automatic && !gpu_is_faster(matrix, params, execution))) return Engine::cpu;
-  Context::instance().start(execution.device);
-  const std::string obstacle = gpu_obstacle(execution.device);
+  const std::string obstacle = Context::instance().open(execution.device);
   if (obstacle.empty()) return automatic ? Engine::gpu : execution.engine;
   if (automatic) return Engine::cpu;
   throw DeviceError(fmt::format("--engine {} cannot run: {}", name_of(execution.engine), obstacle));

@@ -76,7 +76,7 @@ Array<std::int32_t> shard_items(const MatrixView& matrix, const SimilarityParams
   const auto by_item = kept.by_item.view();
   const auto others = count_products(backend, kept.histories.csr.rows, by_item);
   const auto flags = flag_items(backend, params.only_items, matrix.items);
-  const ItemSet wanted{data_or_null(flags)};
+  const ItemFilter wanted{data_or_null(flags)};
   const auto counts =
       tabulate<std::int64_t>(backend, matrix.items, [&](std::int64_t item) { return by_item.rows.length(item); });
   const auto products = tabulate<std::int64_t>(backend, matrix.items, [&](std::int64_t item) {

@@ -14,6 +14,13 @@ std::int64_t available_memory(const std::filesystem::path& root = "/");
 // Throws a MemoryError that gives both figures, then `remedy`, unless `bytes` are available.
 void require_memory(std::int64_t bytes, std::string_view purpose, std::string_view remedy);
 
+// Lets a scratch array hold at least `size` elements, with some to spare.
+template <class Vector>
+auto* grow_to(Vector& scratch, std::size_t size) {
+  if (scratch.size() < size) scratch.resize(size + size / 4);
+  return scratch.data();
+}
+
 // Such as "1.5 GB".
 std::string bytes_text(std::int64_t bytes);
 

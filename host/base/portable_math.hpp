@@ -32,6 +32,10 @@ ITEMSIM_SHARED constexpr std::int64_t divide_up(std::int64_t count, std::int64_t
   return (count + step - 1) / step;
 }
 
+// A float's bits are its sign, its exponent plus the bias, and its fraction.
+inline constexpr int kFloatBias = 127;
+inline constexpr int kFloatFractionBits = 23;
+
 // The least e with value < 2^e, for a value that is not negative; -1022 for 0.
 ITEMSIM_SHARED inline int exponent_above(double value) {
   return static_cast<int>(bits_as<std::uint64_t>(value) >> 52) - 1022;

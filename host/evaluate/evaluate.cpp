@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/parallel.hpp"
+#include "evaluate/tally.hpp"
 #include "itemsim/similarity.hpp"
 #include "recommend/contributions.hpp"
 #include "recommend/joined.hpp"

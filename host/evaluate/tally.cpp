@@ -6,6 +6,8 @@
 #include <functional>
 #include <limits>
 
+#include "base/parallel.hpp"
+
 namespace itemsim::eval {
 namespace {
 
@@ -31,7 +33,7 @@ Tally::Tally(const HeldOut& held_out, std::span<const std::int64_t> cutoffs, std
       cutoffs_(cutoffs.begin(), cutoffs.end()),
       ideal_gains_{0},
       best_position_(items, INT32_MAX),
-      workers_(threads, Worker{ItemSet(items), Array<Sums>(cutoffs.size(), Sums{})}) {
+      workers_(threads, Worker{ItemBits(items), Array<Sums>(cutoffs.size(), Sums{})}) {
   for (std::int64_t rank = 1; rank <= std::min(cutoffs.back(), held_out.longest_case); ++rank) {
     ideal_gains_.push_back(ideal_gains_.back() + gain(rank));
   }
@@ -133,6 +135,31 @@ Evaluation Tally::finish() const {
   for (const Worker& worker : workers_) evaluation.users_without_recommendations -= worker.served;
   for (std::size_t cutoff = 0; cutoff < cutoffs_.size(); ++cutoff) evaluation.at.push_back(metrics_at(cutoff));
   return evaluation;
+}
+
+std::vector<Evaluation> evaluate_product(ListProduct product, const HeldOut& held_out,
+                                         std::span<const std::int64_t> cutoffs, PopularFill* fill,
+                                         const Execution& execution) {
+  const int threads = thread_count(execution);
+  std::vector tallies(product.steps.size(), Tally(held_out, cutoffs, product.histories.items, threads));
+  product.users = held_out.warm_users;
+  for_each_top_list(product, execution,
+                    [&](std::int32_t user, std::size_t step, std::span<const Entry> best, int worker) {
+                      if (fill != nullptr)
+                        best = fill->complete(best, product.histories.items_of(user), product.n, worker);
+                      tallies[step].add(held_out.case_of_user[user], best, worker);
+                    });
+  std::vector<Evaluation> evaluations;
+  for (Tally& tally : tallies) {
+    if (fill != nullptr) {
+      const std::span<const Entry> popular = fill->complete({}, {}, product.n, 0);
+      parallel_ranges(std::ssize(held_out.cold_cases), 1024, threads, [&](auto begin, auto end, int worker) {
+        for (auto at = begin; at < end; ++at) tally.add(held_out.cold_cases[at], popular, worker);
+      });
+    }
+    evaluations.push_back(tally.finish());
+  }
+  return evaluations;
 }
 
 }  // namespace itemsim::eval

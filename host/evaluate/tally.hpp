@@ -7,7 +7,7 @@
 
 #include "evaluate/held_out.hpp"
 #include "itemsim/evaluate.hpp"
-#include "recommend/item_set.hpp"
+#include "recommend/product.hpp"
 
 namespace itemsim::eval {
 
@@ -37,7 +37,7 @@ class Tally {
     Wide hits_by_length = 0;
   };
   struct alignas(64) Worker {
-    ItemSet wanted;
+    ItemBits wanted;
     Array<Sums> sums;  // one a cutoff
     std::int64_t served = 0;
   };
@@ -52,5 +52,10 @@ class Tally {
   Array<std::int32_t> best_position_;  // each item's earliest in any list, or INT32_MAX
   std::vector<Worker> workers_;
 };
+
+// What each step of `product` achieves at each of the rising `cutoffs`. `fill` may be null.
+std::vector<Evaluation> evaluate_product(ListProduct product, const HeldOut& held_out,
+                                         std::span<const std::int64_t> cutoffs, PopularFill* fill,
+                                         const Execution& execution);
 
 }  // namespace itemsim::eval

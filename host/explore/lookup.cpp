@@ -10,7 +10,6 @@
 #include <tuple>
 
 #include "base/parallel.hpp"
-#include "recommend/joined.hpp"
 #include "recommend/product.hpp"
 
 namespace itemsim {
@@ -37,15 +36,6 @@ bool has_each_word(std::u32string_view title, std::u32string_view words) {
 }
 
 }  // namespace
-
-std::vector<std::int32_t> find_ids(const std::vector<std::string>& wanted, const Ids& ids) {
-  std::vector<std::int32_t> positions;
-  for (const std::string& id : wanted) {
-    if (const auto position = ids.find(id)) positions.push_back(*position);
-  }
-  eval::make_distinct(positions);
-  return positions;
-}
 
 std::string_view title_of(const Labels& labels, std::string_view id) {
   const auto position = labels.ids.find(id);

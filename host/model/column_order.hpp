@@ -12,31 +12,40 @@ namespace itemsim {
 // From about here, a row's terms are scattered, and arrays with an element an item leave the caches.
 inline constexpr std::int32_t kManyItems = 1 << 17;
 
-struct alignas(8) Column {
+// What stands in a column.
+struct alignas(8) RankedItem {
   std::int32_t item;
   float factor;
 };
 
-// A run of columns, about an eighth as long as all before it, that may be skipped as a whole.
+// A band is a run of columns, about an eighth as long as all before it, that may be skipped as a whole.
 struct Band {
   float mass;    // the most of any column
   float factor;  // the least of any column
 };
 
+// The first kBandsADoubling bands have kBandUnit columns each, the next as many have twice that, and so on.
+inline constexpr int kBandUnitBits = 8;
+inline constexpr int kBandUnit = 1 << kBandUnitBits;
+inline constexpr int kBandsADoublingBits = 3;
+inline constexpr int kBandsADoubling = 1 << kBandsADoublingBits;
+
 ITEMSIM_SHARED constexpr std::int64_t band_start(std::int64_t band) {
-  return (((8 + band % 8) << (band / 8)) - 8) * 256;
+  return (((kBandsADoubling + band % kBandsADoubling) << (band / kBandsADoubling)) - kBandsADoubling) * kBandUnit;
 }
 
-// A band's number is the exponent and the first three bits of a float.
+// Floats are spaced in the same way, so a band's number is a float's exponent and first bits.
 ITEMSIM_SHARED inline int band_of(std::int32_t column) {
-  return (bits_as<std::int32_t>(static_cast<float>((column >> 8) + 8)) >> 20) - (130 << 3);
+  constexpr int kFirstBand = (kFloatBias + kBandsADoublingBits) << kBandsADoublingBits;
+  const auto units = static_cast<float>((column >> kBandUnitBits) + kBandsADoubling);
+  return (bits_as<std::int32_t>(units) >> (kFloatFractionBits - kBandsADoublingBits)) - kFirstBand;
 }
 
 inline int band_count(std::int32_t items) { return items == 0 ? 0 : band_of(items - 1) + 1; }
 
 template <class Backend>
 struct ColumnOrder {
-  VectorOf<Backend, Column> columns;
+  VectorOf<Backend, RankedItem> columns;
   VectorOf<Backend, std::int32_t> ranks;  // each item's column
   VectorOf<Backend, Band> bands;
 };
@@ -45,13 +54,6 @@ struct ColumnOrder {
 ITEMSIM_SHARED inline std::int64_t reach_of(const RowContext& row, float threshold, const Band* bands, int count) {
   while (count > 0 && !row.can_reach(threshold, bands[count - 1].mass, bands[count - 1].factor)) --count;
   return band_start(count);
-}
-
-template <class Backend>
-VectorOf<Backend, std::int64_t> band_offsets(Backend& backend, std::int32_t items) {
-  return tabulate<std::int64_t>(backend, band_count(items) + 1, [=] ITEMSIM_SHARED(std::int64_t band) {
-    return lesser<std::int64_t>(band_start(band), items);
-  });
 }
 
 // Items that may not be neighbours come last. With `by_first_user`, one user's equally rare items go
@@ -75,9 +77,9 @@ ColumnOrder<Backend> order_columns(Backend& backend, const ProductModel<Backend>
                                 return (most - count) << user_bits | first_user;
                               }),
       static_cast<int>(std::bit_width(most)) + user_bits);
-  ColumnOrder<Backend> result{backend.template make<Column>(items), backend.template make<std::int32_t>(items)};
+  ColumnOrder<Backend> result{backend.template make<RankedItem>(items), backend.template make<std::int32_t>(items)};
   const std::int32_t* item_at = order.data();
-  Column* columns = result.columns.data();
+  RankedItem* columns = result.columns.data();
   std::int32_t* ranks = result.ranks.data();
   backend.each(items, [=] ITEMSIM_SHARED(std::int64_t rank) {
     const std::int32_t item = item_at[rank];
@@ -85,7 +87,9 @@ ColumnOrder<Backend> order_columns(Backend& backend, const ProductModel<Backend>
     ranks[item] = static_cast<std::int32_t>(rank);
   });
 
-  const auto offsets = band_offsets(backend, items);
+  const auto offsets = tabulate<std::int64_t>(backend, band_count(items) + 1, [=] ITEMSIM_SHARED(std::int64_t band) {
+    return lesser<std::int64_t>(band_start(band), items);
+  });
   const Segments<Backend> bands{offsets.data(), band_count(items), items};
   const auto heaviest = backend.max_segments(bands, [=] ITEMSIM_SHARED(std::int64_t /*band*/, std::int64_t rank) {
     return bits_as<std::uint32_t>(masses[columns[rank].item]);

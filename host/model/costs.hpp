@@ -70,7 +70,7 @@ template <class Backend>
 struct ProductCosts {
   Segments<Backend> items;
   const std::uint64_t* products;
-  ItemSet wanted;
+  ItemFilter wanted;
   std::int64_t k;
   bool valued;
 

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <utility>
 
-#include "base/atomics.hpp"
 #include "base/hashing.hpp"
 #include "model/product_model.hpp"
 

@@ -57,13 +57,13 @@ KeptUsers<Backend> keep_users(Backend& backend, Histories<Backend> all, const Si
 }
 
 // A subset of the items.
-struct ItemSet {
+struct ItemFilter {
   const std::uint8_t* flags;  // null means all
 
   [[nodiscard]] ITEMSIM_SHARED bool contains(std::int64_t item) const { return flags == nullptr || flags[item] != 0; }
 };
 
-// The flags of an ItemSet.
+// The flags of an ItemFilter.
 template <class Backend>
 VectorOf<Backend, std::uint8_t> flag_items(Backend& backend, std::optional<std::span<const std::int32_t>> listed,
                                            std::int32_t items) {

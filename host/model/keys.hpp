@@ -28,6 +28,12 @@ ITEMSIM_SHARED inline Entry entry_of(Key key) {
   return {static_cast<std::int32_t>(~static_cast<std::uint32_t>(key)), score_of(key)};
 }
 
+// Selection stops narrowing at this many keys, since sorting a few more than k is cheaper.
+template <class Count>
+constexpr Count keys_worth_sorting(Count k) {
+  return k + k / 4 + 3;
+}
+
 // Divides a sorted list by its best or its total and returns its new length. Scores that become
 // equal are put in item order, and those that become 0 are dropped.
 ITEMSIM_SHARED inline std::int32_t normalize_list(Entry* list, std::int32_t length, Normalize how) {

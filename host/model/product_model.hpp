@@ -50,6 +50,9 @@ struct RowContext {
   float ceiling;  // of any sum
   float slack;    // what rounding may add to a sum
 
+  // Whether a sum may pass 32 bits.
+  [[nodiscard]] ITEMSIM_SHARED bool can_carry() const { return ceiling >= 0x1p32F; }
+
   // Whether a column with at most that mass and at least that factor might score `threshold`.
   [[nodiscard]] ITEMSIM_SHARED bool can_reach(float threshold, float mass, float factor) const {
     return scorer.can_reach(threshold, lesser(gain * mass + slack, ceiling), factor);
@@ -94,7 +97,7 @@ struct ProductModel {
   VectorOf<Backend, RowScale> scales;              // elsewhere; kept.by_item then holds weight × value
   VectorOf<Backend, std::uint64_t> products;       // the terms of each row, off the diagonal
   VectorOf<Backend, Factors> factors;
-  VectorOf<Backend, float> masses;  // an item's total of whole weights, or of magnitudes of values
+  VectorOf<Backend, float> masses;  // bound an item's sums: its total of whole weights, or of values' magnitudes
 
   // Whether every term that is not 0 is positive and has at least kTermBits, so that every sum is as precise.
   bool has_fine_terms = true;
@@ -236,7 +239,7 @@ ProductModel<Backend> make_product_model(Backend& backend, Histories<Backend> ma
   model.products = count_products(backend, model.kept.histories.csr.rows, model.kept.by_item.view());
 
   const auto allowed_flags = flag_items(backend, params.allowed_neighbors, items);
-  const ItemSet allowed{data_or_null(allowed_flags)};
+  const ItemFilter allowed{data_or_null(allowed_flags)};
   const double* norms = model.values.norms.data();
   model.factors = tabulate<Factors>(backend, items, [=] ITEMSIM_SHARED(std::int64_t item) {
     const Factors factors = formula.factors(norms[item]);

@@ -93,7 +93,7 @@ struct Scorer {
     if (!(room > 0x1p-6F)) return {0, 0, noise};
     // The unit is a power of two, so its inverse needs no division, which is slow on a GPU.
     const float step = room == 1 ? lowered : lowered / room;
-    const auto per_unit = bits_as<float>((254U << 23) - bits_as<std::uint32_t>(unit));
+    const auto per_unit = bits_as<float>((2U * kFloatBias << kFloatFractionBits) - bits_as<std::uint32_t>(unit));
     return {step * (base + alpha * own) * per_unit, step * slope * per_unit, noise};
   }
 
@@ -108,8 +108,8 @@ struct Scorer {
   // At least ln(value), for a value of 1 or more.
   ITEMSIM_SHARED static float log_ceiling(float value) {
     const auto bits = bits_as<std::int32_t>(value);
-    const float x = bits_as<float>((bits & 0x7fffff) | 0x3f800000) - 1;
-    return static_cast<float>((bits >> 23) - 127) * 0.6931473F + x * (6 + x) / (6 + 4 * x);
+    const float x = bits_as<float>((bits & ((1 << kFloatFractionBits) - 1)) | kFloatBias << kFloatFractionBits) - 1;
+    return static_cast<float>((bits >> kFloatFractionBits) - kFloatBias) * 0.6931473F + x * (6 + x) / (6 + 4 * x);
   }
 };
 

@@ -26,7 +26,7 @@ struct SwingRows {
   const std::uint64_t* products;
   const double* weights;
   SwingScale* scales;
-  ItemSet allowed;
+  ItemFilter allowed;
 
   [[nodiscard]] ITEMSIM_SHARED float member_weight(std::int32_t item, std::int32_t user) const {
     return static_cast<float>(weights[user] * power_of_two(scales[item].exponent));
@@ -119,7 +119,7 @@ SwingModel<Backend> make_swing_model(Backend& backend, Histories<Backend> matrix
     return length < 2 ? 0 : items - length;
   });
   const auto wanted_flags = flag_items(backend, params.only_items, items);
-  const ItemSet wanted{data_or_null(wanted_flags)};
+  const ItemFilter wanted{data_or_null(wanted_flags)};
   const std::uint64_t* longest_of = longest.data();
   const std::uint64_t* spare_of = spare.data();
   std::uint64_t* products = model.products.data();

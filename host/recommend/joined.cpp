@@ -132,3 +132,16 @@ void require_overlap(std::span<const std::int32_t> positions, std::string_view k
 }
 
 }  // namespace itemsim::eval
+
+namespace itemsim {
+
+std::vector<std::int32_t> find_ids(const std::vector<std::string>& wanted, const Ids& ids) {
+  std::vector<std::int32_t> positions;
+  for (const std::string& id : wanted) {
+    if (const auto position = ids.find(id)) positions.push_back(*position);
+  }
+  eval::make_distinct(positions);
+  return positions;
+}
+
+}  // namespace itemsim

@@ -9,11 +9,12 @@
 #include <numeric>
 #include <vector>
 
+#include "base/memory.hpp"
 #include "base/parallel.hpp"
 #include "base/prefetch.hpp"
 #include "base/stage.hpp"
+#include "cpu/select/kernels.hpp"
 #include "model/keys.hpp"
-#include "recommend/shortlist.hpp"
 
 namespace itemsim::eval {
 namespace {
@@ -23,11 +24,6 @@ constexpr double kUntouched = -0.0;
 constexpr double kHidden = -std::numeric_limits<double>::infinity();
 // Negative terms count a little more, so that the rounding error of terms that cancel leaves no positive sum.
 constexpr double kNegativeBias = 1 + 0x1p-44;
-
-template <class T>
-void make_room(Array<T>& array, std::int64_t size) {
-  if (std::ssize(array) < size) array.resize(size + size / 2);
-}
 
 // As integers, sums from 0 up keep their order, and untouched and hidden ones come before them.
 std::int64_t bits_of(double sum) { return std::bit_cast<std::int64_t>(sum); }
@@ -80,8 +76,8 @@ class alignas(64) Ranker {
     for (std::size_t at = 0; at < std::min(kLookAhead, rows_.size()); ++at) prefetch_row(rows_[at]);
     // With many terms, a pass over all sums is cheaper than noting which are touched.
     noting_ = noting_ && terms_ <= std::ssize(sums_) / (bar_ > 0 ? 8 : 1);
-    if (noting_) make_room(touched_, terms_ + kShortlistPadding);
-    if (bar_ > 0) make_room(leaders_, std::min(terms_, std::ssize(sums_)) + kShortlistPadding);
+    if (noting_) grow_to(touched_, terms_ + cpu::kPadding);
+    if (bar_ > 0) grow_to(leaders_, std::min(terms_, std::ssize(sums_)) + cpu::kPadding);
 
     for (std::size_t at = 0; at < rows_.size(); ++at) {
       if (at + kLookAhead < rows_.size()) prefetch_row(rows_[at + kLookAhead]);
@@ -119,23 +115,23 @@ class alignas(64) Ranker {
   }
 
   // The scores of the items that may be among the best.
-  Candidates collect(bool last) {
+  cpu::ScoredItems collect(bool last) {
     if (bar_ > 0) return gather<false>(leaders_, leader_count_);
     if (noting_)
       return last ? gather<true>(touched_, std::exchange(touched_count_, 0)) : gather<false>(touched_, touched_count_);
     if (all_items_.empty()) {
-      all_items_.resize(sums_.size() + kShortlistPadding);
+      all_items_.resize(sums_.size() + cpu::kPadding);
       std::iota(all_items_.begin(), all_items_.end(), 0U);
     }
-    make_room(scores_, std::ssize(all_items_));
+    grow_to(scores_, std::ssize(all_items_));
     std::ranges::copy(sums_, scores_.begin());
     return {scores_.data(), all_items_.data(), std::ssize(sums_)};
   }
 
   template <bool kReset>
-  Candidates gather(const Array<std::int32_t>& items, std::int64_t count) {
-    make_room(scores_, count + kShortlistPadding);
-    const Candidates candidates{scores_.data(), items.data(), count};
+  cpu::ScoredItems gather(const Array<std::int32_t>& items, std::int64_t count) {
+    grow_to(scores_, count + cpu::kPadding);
+    const cpu::ScoredItems candidates{scores_.data(), items.data(), count};
     double* sums = sums_.data();
 #pragma GCC unroll 4
     for (std::int64_t at = 0; at < count; ++at) {
@@ -145,9 +141,9 @@ class alignas(64) Ranker {
     return candidates;
   }
 
-  void choose_best(Candidates candidates) {
-    make_room(chosen_, candidates.count + kShortlistPadding);
-    const std::int64_t count = shortlist(candidates, product_.n, chosen_.data());
+  void choose_best(cpu::ScoredItems candidates) {
+    grow_to(chosen_, candidates.count + cpu::kPadding);
+    const std::int64_t count = kernels_.shortlist(candidates, product_.n, chosen_.data());
     keys_.resize(count);
     for (std::int64_t at = 0; at < count; ++at) keys_[at] = make_key(scores_[at], chosen_[at]);
     if (count > 1) sorter_(keys_.data(), keys_.size(), hwy::SortDescending());
@@ -160,7 +156,7 @@ class alignas(64) Ranker {
   void raise_bar(float score) {
     bar_ = (double{score} + std::bit_cast<float>(std::bit_cast<std::int32_t>(score) - 1)) / 2;
     if (static_cast<float>(bar_) < score) bar_ = std::bit_cast<double>(bits_of(bar_) + 1);
-    make_room(leaders_, std::ssize(keys_));
+    grow_to(leaders_, std::ssize(keys_));
     for (leader_count_ = 0; leader_count_ < std::ssize(keys_) && keys_[leader_count_] >= least_key(score);
          ++leader_count_) {
       leaders_[leader_count_] = entry_of(keys_[leader_count_]).item;
@@ -179,6 +175,7 @@ class alignas(64) Ranker {
     for (const std::int32_t item : product_.excluded) sums_[item] = kHidden;
   }
 
+  const cpu::SelectKernels& kernels_ = cpu::select_kernels();
   const ListProduct& product_;
   Array<double> sums_;
   Array<std::int32_t> all_items_;

@@ -44,7 +44,7 @@ Array<std::int32_t> alike_together(const MatrixView& histories, std::span<const 
 PopularFill::PopularFill(const MatrixView& matrix, std::span<const std::int32_t> excluded, int threads)
     : order_(longest_first(column_offsets(matrix, threads), threads)),
       excluded_(matrix.items),
-      workers_(threads, Worker{ItemSet(matrix.items), {}}) {
+      workers_(threads, Worker{ItemBits(matrix.items), {}}) {
   for (const std::int32_t item : excluded) excluded_.insert(item);
 }
 

@@ -6,7 +6,7 @@
 
 #include "itemsim/lists.hpp"
 #include "itemsim/matrix.hpp"
-#include "recommend/item_set.hpp"
+#include "recommend/item_bits.hpp"
 
 namespace itemsim::eval {
 
@@ -32,12 +32,12 @@ class PopularFill {
 
  private:
   struct alignas(64) Worker {
-    ItemSet taken;
+    ItemBits taken;
     std::vector<Entry> list;
   };
 
   Array<std::int32_t> order_;
-  ItemSet excluded_;
+  ItemBits excluded_;
   std::vector<Worker> workers_;
 };
 

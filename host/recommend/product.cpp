@@ -8,7 +8,6 @@
 
 #include "base/parallel.hpp"
 #include "base/stage.hpp"
-#include "evaluate/tally.hpp"
 #include "model/checked_matrix.hpp"
 
 namespace itemsim::eval {
@@ -69,31 +68,6 @@ ListProduct product_of(const MatrixView& histories, std::span<const Lists> steps
   if (history == History::binary) product.histories.ratings = {};
   if (execution.observer != nullptr) note_idle_ratings(product.histories.ratings, execution);
   return product;
-}
-
-std::vector<Evaluation> evaluate_product(ListProduct product, const HeldOut& held_out,
-                                         std::span<const std::int64_t> cutoffs, PopularFill* fill,
-                                         const Execution& execution) {
-  const int threads = thread_count(execution);
-  std::vector tallies(product.steps.size(), Tally(held_out, cutoffs, product.histories.items, threads));
-  product.users = held_out.warm_users;
-  for_each_top_list(product, execution,
-                    [&](std::int32_t user, std::size_t step, std::span<const Entry> best, int worker) {
-                      if (fill != nullptr)
-                        best = fill->complete(best, product.histories.items_of(user), product.n, worker);
-                      tallies[step].add(held_out.case_of_user[user], best, worker);
-                    });
-  std::vector<Evaluation> evaluations;
-  for (Tally& tally : tallies) {
-    if (fill != nullptr) {
-      const std::span<const Entry> popular = fill->complete({}, {}, product.n, 0);
-      parallel_ranges(std::ssize(held_out.cold_cases), 1024, threads, [&](auto begin, auto end, int worker) {
-        for (auto at = begin; at < end; ++at) tally.add(held_out.cold_cases[at], popular, worker);
-      });
-    }
-    evaluations.push_back(tally.finish());
-  }
-  return evaluations;
 }
 
 }  // namespace itemsim::eval

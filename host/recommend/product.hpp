@@ -6,8 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "evaluate/held_out.hpp"
-#include "itemsim/evaluate.hpp"
+#include "itemsim/recommend.hpp"
 #include "recommend/list_product.hpp"
 #include "recommend/popular.hpp"
 
@@ -28,10 +27,5 @@ void check_inputs(const MatrixView& histories, const Lists& neighbors, const Exe
 // The product for all users. Notes ratings that add nothing.
 ListProduct product_of(const MatrixView& histories, std::span<const Lists> steps, std::int64_t n, History history,
                        std::span<const std::int32_t> excluded, const Execution& execution);
-
-// What each step of `product` achieves at each of the rising `cutoffs`. `fill` may be null.
-std::vector<Evaluation> evaluate_product(ListProduct product, const HeldOut& held_out,
-                                         std::span<const std::int64_t> cutoffs, PopularFill* fill,
-                                         const Execution& execution);
 
 }  // namespace itemsim::eval

@@ -55,7 +55,7 @@ void require_log(const Log& log, const RecommendParams<std::string>& params) {
 std::optional<std::vector<std::int32_t>> needed_items(const MatrixView& matrix, const NumberedParams& params) {
   if (params.ranking.scoring == Scoring::candidate) return std::nullopt;
   if (!params.users) return params.basket;
-  eval::ItemSet taken(matrix.items);
+  eval::ItemBits taken(matrix.items);
   for (const std::int32_t user : *params.users) {
     for (const std::int32_t item : matrix.items_of(user)) taken.insert(item);
   }

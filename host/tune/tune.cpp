@@ -7,6 +7,7 @@
 
 #include "base/parallel.hpp"
 #include "base/stage.hpp"
+#include "evaluate/tally.hpp"
 #include "itemsim/similarity.hpp"
 #include "recommend/contributions.hpp"
 #include "recommend/product.hpp"

@@ -8,6 +8,7 @@
 #include "common/reference.hpp"
 #include "cpu/vector_targets.hpp"
 #include "itemsim/similarity.hpp"
+#include "model/column_order.hpp"
 
 namespace itemsim::testing {
 namespace {
@@ -66,6 +67,12 @@ TEST(CpuEngine, SparseRowsBeyondTheArray) {
   expect_right(matrix, {.k = 20});
   expect_right(matrix, {.k = 20, .values = Values::rating, .min_shared_users = 2});
   expect_right(random_matrix(2, 200, 60000, 60, 1), {.measure = Measure::swing, .k = 20});
+}
+
+TEST(CpuEngine, ManyItems) {
+  const Matrix matrix = random_matrix(8, 300, kManyItems, 120, 1);
+  expect_right(matrix, {.k = 20});
+  expect_right(matrix, {.k = 20, .values = Values::rating});
 }
 
 TEST(CpuEngine, SumsPast32Bits) {

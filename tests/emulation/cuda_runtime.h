@@ -9,6 +9,8 @@
 #include <cstdint>
 #include <cstring>
 #include <functional>
+#include <set>
+#include <string>
 #include <type_traits>
 #include <utility>
 
@@ -20,6 +22,7 @@
 #define __noinline__
 #define __grid_constant__
 #define __launch_bounds__(...)
+#define ITEMSIM_RARE_PATH(name) emulation::note_path(name)
 
 struct alignas(16) uint4 {
   unsigned x, y, z, w;
@@ -157,6 +160,10 @@ struct Device {
 };
 Device& device();
 std::size_t bytes_in_use();
+
+void note_path(const char* name);
+// The rare paths that were taken since the last call.
+std::set<std::string> take_paths();
 
 cudaError_t launch(const cudaLaunchConfig_t& config, const void* kernel, const std::function<void()>& body);
 

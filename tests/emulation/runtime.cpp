@@ -13,6 +13,7 @@ std::mutex mutex;
 std::map<const char*, std::size_t, std::greater<>> allocations;
 std::map<const void*, std::size_t> allowed_shared;
 std::size_t in_use = 0;
+thread_local std::set<const char*> paths;
 thread_local int current_device = 0;
 
 bool on_device(const void* pointer, std::size_t bytes) {
@@ -32,6 +33,13 @@ Device& device() {
 }
 
 std::size_t bytes_in_use() { return in_use; }
+
+void note_path(const char* name) { paths.insert(name); }
+
+std::set<std::string> take_paths() {
+  const std::set<const char*> taken = std::exchange(paths, {});
+  return {taken.begin(), taken.end()};
+}
 
 cudaError_t launch(const cudaLaunchConfig_t& config, const void* kernel, const std::function<void()>& body) {
   const std::lock_guard lock(mutex);

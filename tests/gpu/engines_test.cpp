@@ -11,6 +11,7 @@
 #include "itemsim/errors.hpp"
 #include "itemsim/shards.hpp"
 #include "itemsim/similarity.hpp"
+#include "model/column_order.hpp"
 
 namespace itemsim::testing {
 namespace {
@@ -78,9 +79,12 @@ TEST_P(Architectures, RowsOfSeveralSpans) {
   const Matrix matrix = random_matrix(4, 700, 70000, 500, 1);
   auto rows = spread_of_items(matrix);
   rows.push_back(0);
-  expect_as_cpu(matrix, {.only_items = rows});
-  expect_as_cpu(matrix, {.measure = Measure::lift, .k = 3, .only_items = rows});
-  expect_as_cpu(matrix, {.values = Values::rating, .min_shared_users = 2, .only_items = rows});
+  for (SimilarityParams params :
+       {SimilarityParams{}, {.measure = Measure::lift, .k = 3}, {.values = Values::rating, .min_shared_users = 2}}) {
+    params.only_items = rows;
+    expect_as_cpu(matrix, params);
+    expect_taken({"a further span", "a hash table"});
+  }
 }
 
 TEST_P(Architectures, ListsOnBothSidesOfTheSegmentedSort) {
@@ -113,9 +117,24 @@ TEST_F(GpuTest, ItemsInAndBeyondTheSymmetricCorner) {
   expect_as_cpu(matrix, {.k = 5, .min_shared_users = 2});
 }
 
+TEST_F(GpuTest, ATriangleRowOfSeveralSpans) {
+  const Matrix matrix = kEmulated ? random_matrix(17, 300, 1400, 3000) : random_matrix(17, 40000, 15000, 2000);
+  expect_as_cpu(matrix, {.k = 3, .min_shared_users = 2});
+  expect_taken({"a further span of the triangle"});
+}
+
+TEST_F(GpuTest, ManyItems) {
+  const Matrix matrix = random_matrix(18, 400, kManyItems, 900, 1);
+  const auto rows = spread_of_items(matrix);
+  expect_as_cpu(matrix, {.only_items = rows});
+  expect_as_cpu(matrix, {.values = Values::rating, .only_items = rows});
+}
+
 TEST_F(GpuTest, LongHistoriesAddTheirPopularItemsAsBits) {
   expect_as_cpu(random_matrix(15, 400, 1100, 1500), {.k = 3});
+  expect_taken({"heads"});
   expect_as_cpu(random_matrix(16, kEmulated ? 8000 : 300000, 50, 10, 32), {.k = 3});  // with carries
+  expect_taken({"heads"});
 }
 
 TEST_F(GpuTest, EmptyInputs) {
@@ -136,6 +155,7 @@ TEST_F(GpuTest, CoarseRowsGiveTheCpusBits) {
   const auto on_gpu = [](const Matrix& matrix, const SimilarityParams& params) { expect_as_cpu(matrix, params); };
   for_each_hard_case(kEmulated ? 30 : 1000, on_gpu);
   for_each_hard_swing_case(on_gpu);
+  expect_taken({"coarse rows", "a finer unit"});
   for_each_hard_case(kEmulated ? 10 : 200, [](const Matrix& matrix, const SimilarityParams& params) {
     expect_cusparse_right(matrix, params);
   });
@@ -156,13 +176,17 @@ TEST_F(GpuTest, SwingWithMoreUsersThanATile) {
   for (std::size_t user = 0; user < baskets.size(); user += kEmulated ? 499 : 7)
     baskets[user] = {0, 1 + static_cast<std::int32_t>(user % 3), 4};
   expect_as_cpu(matrix_of(baskets, 5), {.measure = Measure::swing, .beta = 0.3});
+  expect_taken({"several tiles"});
 }
 
 TEST_F(GpuTest, LittleMemoryMeansMoreBatches) {
   const Matrix matrix = random_matrix(9, 30, 150, 90);
   expect_as_cpu(matrix, {}, 80'000);
+  expect_taken({"a further batch of lists"});
   expect_as_cpu(matrix, {.measure = Measure::swing}, 150'000);
+  expect_taken({"a further batch of Swing"});
   expect_cusparse_right(matrix, {.min_shared_users = 2}, kEmulated ? 200'000 : 2'000'000);
+  expect_taken({"a further batch of cuSPARSE"});
 }
 
 TEST_F(GpuTest, TooLittleMemoryIsAnError) {

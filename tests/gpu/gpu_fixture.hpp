@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cuda_runtime.h>
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <ostream>
 #include <vector>
@@ -42,9 +42,15 @@ class GpuTest : public ::testing::Test {
   void TearDown() override { EXPECT_EQ(emulation::bytes_in_use(), 0); }
   static void use(const Architecture& architecture) {
     emulation::device() = {architecture.block_kib * 1024, architecture.multiprocessor_kib * 1024};
+    emulation::take_paths();
+  }
+  // Of the paths marked with ITEMSIM_RARE_PATH, since the last call. Only the emulation can tell.
+  static void expect_taken(const std::vector<std::string>& paths) {
+    EXPECT_THAT(emulation::take_paths(), ::testing::IsSupersetOf(paths));
   }
 #else
   static void use(const Architecture& /*architecture*/) {}
+  static void expect_taken(const std::vector<std::string>& /*paths*/) {}
 #endif
 };
 

@@ -5,6 +5,7 @@
 
 #include "base/hashing.hpp"
 #include "itemsim/ids.hpp"
+#include "itemsim/names.hpp"
 #include "model/column_order.hpp"
 #include "model/formula.hpp"
 #include "runtime/launch_plan.hpp"
@@ -47,11 +48,13 @@ TEST(Scorer, BoundsNeverRuleOutAScore) {
   const auto up_to = [&](float most) {
     return std::ceil(std::pow(most, static_cast<float>(random() % 1000 + 1) / 1001));
   };
-  for (const Measure measure : {Measure::itemcf, Measure::jaccard, Measure::dice, Measure::tversky, Measure::lift,
-                                Measure::llr, Measure::rp3beta}) {
+  for (std::size_t at = 0; at < kNames<Measure>.size(); ++at) {
+    const auto measure = static_cast<Measure>(at);
     for (int trial = 0; trial < 20000; ++trial) {
       SimilarityParams params{.measure = measure};
       if (measure == Measure::tversky) params.alpha = up_to(99) / 30, params.beta = up_to(99) / 30;
+      if (measure == Measure::cosine) params.alpha = up_to(99) / 99;
+      if (options_of(measure).shrink && trial % 2 == 1) params.shrink = up_to(1e4);
       const Formula formula = formula_of(params);
       const float both = up_to(1e5);
       const float own = both + up_to(1e6) - 1;

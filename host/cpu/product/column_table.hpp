@@ -4,7 +4,8 @@
 #include <bit>
 #include <cstdint>
 
-#include "cpu/product/kernels.hpp"
+#include "base/hashing.hpp"
+#include "cpu/select/kernels.hpp"
 #include "itemsim/array.hpp"
 
 namespace itemsim::cpu {
@@ -20,7 +21,7 @@ class ColumnTable {
     std::uint32_t add(std::int32_t column, std::int64_t term) {
       columns_[size_] = column;
       sums_[size_] = 0;
-      std::uint32_t slot = static_cast<std::uint32_t>(column) * 0x9e3779b1U >> shift_;
+      std::uint32_t slot = static_cast<std::uint32_t>(column) * kSpreadingFactor >> shift_;
       std::uint32_t position = std::min(slots_[slot] - base_, size_);
       while (__builtin_expect(columns_[position] != column, 0) != 0) {
         slot = (slot + 1) & (UINT32_MAX >> shift_);
@@ -77,8 +78,10 @@ class ColumnTable {
 
   // Small tables are kept emptier, because a collision costs more than the cache that they take.
   void make_room(std::int64_t columns) {
+    constexpr std::int64_t kSmallTable = 1 << 15;  // columns
+    constexpr std::int64_t kFewestSlots = 1 << 12;
     const std::int64_t wanted =
-        std::clamp<std::int64_t>(columns * (columns < (1 << 15) ? 8 : 3), 1 << 12, std::int64_t{1} << 32);
+        std::clamp(columns * (columns < kSmallTable ? 8 : 3), kFewestSlots, std::int64_t{1} << 32);
     const int bits = std::bit_width(static_cast<std::uint64_t>(wanted - 1));
     state_.shift_ = 32 - bits;
     capacity_ = std::int64_t{1} << (bits - 1);

@@ -171,99 +171,6 @@ int scan_listed(const std::int32_t* columns, const std::int64_t* sums, int count
   return static_cast<int>(found);
 }
 
-// Keys never have the top bit, so they compare as signed numbers, which AVX2 needs.
-constexpr hn::ScalableTag<std::int64_t> kKeys;
-constexpr std::size_t kKeyLanes = hn::MaxLanes(kKeys);
-
-// `to` may be `from`.
-std::size_t keep_from(const Key* from, std::size_t count, Key least, Key* to) {
-  const auto below = hn::Set(kKeys, static_cast<std::int64_t>(least) - 1);
-  std::size_t kept = 0;
-  for (std::size_t at = 0; at < count; at += kKeyLanes) {
-    const auto keys = hn::LoadU(kKeys, reinterpret_cast<const std::int64_t*>(from + at));
-    const auto passed = hn::And(hn::FirstN(kKeys, std::min(count - at, kKeyLanes)), hn::Gt(keys, below));
-    store_where(kKeys, keys, passed, reinterpret_cast<std::int64_t*>(to + kept));
-    kept += hn::CountTrue(kKeys, passed);
-  }
-  return kept;
-}
-
-// The loops here are the scalar formulas that the GPU runs too; the compiler turns them into vectors.
-HWY_FLATTEN std::size_t make_keys(Candidates candidates, int count, const Column* columns, const Scorer& row, Key least,
-                                  Key* out) {
-  constexpr int kBatch = 256;
-  const Scorer scorer = row;
-  std::array<Column, kBatch> found;
-
-  std::size_t kept = 0;
-  for (int first = 0; first < count; first += kBatch) {
-    int size = std::min(kBatch, count - first);
-    float* sums = candidates.sums + first;
-    Key* keys = out + kept;
-    for (int at = 0; at < size; ++at) found[at] = columns[candidates.columns[first + at]];
-    if (scorer.is_llr()) {
-      // Its logarithms are dear, so keys of a ceiling and a position sift the candidates first.
-      for (int at = 0; at < size; ++at)
-        keys[at] = make_key(lesser(scorer.llr_ceiling(sums[at], found[at].factor), FLT_MAX), at);
-      size = static_cast<int>(keep_from(keys, size, least_key(score_of(least)), keys));
-      for (int at = 0; at < size; ++at) {
-        found[at] = found[entry_of(keys[at]).item];
-        sums[at] = sums[entry_of(keys[at]).item];
-      }
-      for (int at = 0; at < size; ++at) keys[at] = make_key(scorer.llr(sums[at], found[at].factor), found[at].item);
-    } else {
-      for (int at = 0; at < size; ++at) keys[at] = make_key(scorer.ratio(sums[at], found[at].factor), found[at].item);
-    }
-    kept += keep_from(keys, size, least, keys);
-  }
-  return kept;
-}
-
-struct Split {
-  std::size_t count;  // of the keys from the pivot up
-  std::int64_t least_above;
-  std::int64_t most_below;
-};
-
-// The keys are padded with zeros to a whole vector.
-Split split_at(const std::int64_t* keys, std::size_t count, std::int64_t pivot) {
-  const auto below = hn::Set(kKeys, pivot - 1);
-  auto least = hn::Set(kKeys, INT64_MAX);
-  auto most = hn::Zero(kKeys);
-  std::size_t above = 0;
-  for (std::size_t at = 0; at < count; at += kKeyLanes) {
-    const auto key = hn::LoadU(kKeys, keys + at);
-    const auto passed = hn::Gt(key, below);
-    least = hn::IfThenElse(passed, hn::Min(least, key), least);
-    most = hn::IfThenElse(passed, most, hn::Max(most, key));
-    above += hn::CountTrue(kKeys, passed);
-  }
-  return {above, hn::GetLane(hn::MinOfLanes(kKeys, least)), hn::GetLane(hn::MaxOfLanes(kKeys, most))};
-}
-
-// Bisects between keys that exist, so that a run of equal scores costs one step, not one a bit.
-Narrowed narrow(Key* keys, std::size_t count, std::size_t fewest, std::size_t most) {
-  auto* values = reinterpret_cast<std::int64_t*>(keys);
-  hn::StoreU(hn::Zero(kKeys), kKeys, values + count);
-  std::int64_t low = INT64_MAX;
-  std::int64_t high = 0;
-  for (std::size_t at = 0; at < count; ++at) {
-    low = std::min(low, values[at]);
-    high = std::max(high, values[at]);
-  }
-  while (true) {
-    const Split split = split_at(values, count, low + (high - low + 1) / 2);
-    if (split.count < fewest) {
-      high = split.most_below;
-      continue;
-    }
-    low = split.least_above;
-    count = keep_from(keys, count, low, keys);
-    if (count <= most) return {count, static_cast<Key>(low)};
-    hn::StoreU(hn::Zero(kKeys), kKeys, values + count);
-  }
-}
-
 const ProductKernels* table() {
   constexpr std::size_t kLanes = hn::MaxLanes(hn::ScalableTag<std::uint32_t>());
   static constexpr ProductKernels kTable{kLanes == 16  ? 6
@@ -276,9 +183,7 @@ const ProductKernels* table() {
                                          add_valued_heads<double>,
                                          scan_strips<std::uint32_t>,
                                          scan_strips<std::int64_t>,
-                                         scan_listed,
-                                         make_keys,
-                                         narrow};
+                                         scan_listed};
   return &kTable;
 }
 

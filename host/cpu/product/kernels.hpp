@@ -4,14 +4,13 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "model/column_order.hpp"
+#include "cpu/select/kernels.hpp"
 
 namespace itemsim::cpu {
 
 inline constexpr int kStrip = 128;  // columns that share a least factor
 inline constexpr int kBlock = 256;  // columns in one block of a head's bits
 inline constexpr int kBlockWords = kBlock / 32;
-inline constexpr int kPadding = 64;  // elements that a kernel may touch past the end of an array
 
 // The start of one user's history, as a bit a column.
 struct Head {
@@ -27,16 +26,6 @@ struct ValuedHead {
   std::int32_t blocks;
   const Value* values;  // from the first block to be added
   double left;
-};
-
-struct Candidates {
-  std::int32_t* columns;
-  float* sums;
-};
-
-struct Narrowed {
-  std::size_t count;
-  Key least;
 };
 
 struct ProductKernels {
@@ -58,13 +47,6 @@ struct ProductKernels {
                    Candidates out);
   int (*scan_listed)(const std::int32_t* columns, const std::int64_t* sums, int count, const float* strip_factors,
                      Cutoff cutoff, Candidates out);
-
-  // Scores the candidates, writes the keys from `least` up and returns their number.
-  std::size_t (*make_keys)(Candidates candidates, int count, const Column* columns, const Scorer& scorer, Key least,
-                           Key* out);
-
-  // Of more than `most` distinct keys, moves the best `fewest` to `most` to the front.
-  Narrowed (*narrow)(Key* keys, std::size_t count, std::size_t fewest, std::size_t most);
 };
 
 const ProductKernels& product_kernels();

@@ -15,16 +15,19 @@
 
 namespace itemsim::cpu {
 
-// One user's history: `blocks` of bits for its first columns, then
-// `length` rising columns, then kEndOfRun.
-struct Run {
+// Where one user's history is among the layout's words: its head, which is `blocks` of bits for its first
+// columns; then `length` rising columns; then kEndOfHistory. It is 16 bytes, since each row fetches many.
+struct StoredHistory {
   std::uint64_t begin : 40;
   std::uint64_t blocks : 24;
   std::uint32_t length;
-  std::uint32_t weight;  // with values, instead, the number of set bits
+  union {
+    std::uint32_t weight;       // in a layout without values
+    std::uint32_t head_values;  // in one with values: how many of them belong to the head
+  };
 };
 
-inline constexpr std::int32_t kEndOfRun = INT32_MAX;
+inline constexpr std::int32_t kEndOfHistory = INT32_MAX;
 
 // How often the columns come up, to guess where a row's terms will fall.
 class Density {
@@ -56,27 +59,28 @@ class Density {
   Array<std::int64_t> before_;
 };
 
-// Stands for the type of the values where each run has one whole weight instead.
+// Stands for the type of the values where each history has one whole weight instead.
 struct NoValues {};
 
 template <class Value>
 struct Layout {
   static constexpr bool kValued = !std::is_same_v<Value, NoValues>;
 
-  Array<Run> runs;
-  std::int64_t end_of_heads = 0;  // no run has bits from this column on
+  Array<StoredHistory> histories;
+  std::int64_t end_of_heads = 0;  // no history has bits from this column on
   Array<std::int32_t> words;
-  Array<Value> values;  // a run's start at its `begin` too
+  Array<Value> values;  // a history's start at its `begin` too
 };
 
-// Turns the start of a sorted run into bits, as far as that pays and fits in the run's own words.
+// Turns the start of a sorted history into bits, as far as that pays and fits in the history's own words.
 // Returns the number of columns that became bits.
-std::uint32_t pack_head(Run& run, std::int32_t* words, int break_even, Array<std::int32_t>& scratch);
+std::uint32_t pack_head(StoredHistory& history, std::int32_t* words, int break_even, Array<std::int32_t>& scratch);
 
 // Highway's sort has a fixed cost that a handful of values does not repay.
 template <class T>
 void sort_rising(const hwy::Sorter& sorter, T* values, std::size_t count) {
-  if (count <= 16) {
+  constexpr std::size_t kHandful = 16;
+  if (count <= kHandful) {
     std::sort(values, values + count);
   } else {
     sorter(values, count, hwy::SortAscending());
@@ -88,7 +92,7 @@ template <class Value, class ValueAt>
 Layout<Value> lay_out(Csr<HostBackend> histories, const Array<std::int32_t>& ranks, int threads, ValueAt value) {
   const Segments<HostBackend> rows = histories.rows;
   Layout<Value> layout;
-  layout.runs.resize(rows.count);
+  layout.histories.resize(rows.count);
   layout.words.resize(rows.entries + rows.count + kPadding);
   if (layout.kValued) layout.values.resize(layout.words.size());
   struct alignas(64) Scratch {
@@ -104,9 +108,9 @@ Layout<Value> lay_out(Csr<HostBackend> histories, const Array<std::int32_t>& ran
     const auto length = static_cast<std::uint32_t>(rows.length(row) < 2 ? 0 : rows.length(row));
     const std::int32_t* items = histories.indices + rows.offsets[row];
     const std::uint64_t begin = rows.offsets[row] + row;
-    Run run{begin, 0, length, 0};
+    StoredHistory history{begin, 0, length, {0}};
     std::int32_t* words = layout.words.data() + begin;
-    words[length] = kEndOfRun;
+    words[length] = kEndOfHistory;
     if constexpr (Layout<Value>::kValued) {
       scratch.pairs.resize(length);
       for (std::uint32_t n = 0; n < length; ++n)
@@ -117,15 +121,15 @@ Layout<Value> lay_out(Csr<HostBackend> histories, const Array<std::int32_t>& ran
         layout.values[begin + n] =
             static_cast<Value>(value(row, rows.offsets[row] + static_cast<std::uint32_t>(scratch.pairs[n])));
       }
-      run.weight = pack_head(run, words, kernels.valued_block_break_even, scratch.columns);
+      history.head_values = pack_head(history, words, kernels.valued_block_break_even, scratch.columns);
     } else {
       for (std::uint32_t n = 0; n < length; ++n) words[n] = ranks[items[n]];
       sort_rising(scratch.sort, words, length);
-      run.weight = value(row, 0);
-      pack_head(run, words, kernels.block_break_even, scratch.columns);
+      history.weight = value(row, 0);
+      pack_head(history, words, kernels.block_break_even, scratch.columns);
     }
-    layout.runs[row] = run;
-    scratch.most_blocks = std::max<std::int64_t>(scratch.most_blocks, run.blocks);
+    layout.histories[row] = history;
+    scratch.most_blocks = std::max<std::int64_t>(scratch.most_blocks, history.blocks);
   });
   for (const Scratch& scratch : scratches)
     layout.end_of_heads = std::max(layout.end_of_heads, scratch.most_blocks * kBlock);

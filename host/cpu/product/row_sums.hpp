@@ -14,9 +14,9 @@
 
 namespace itemsim::cpu {
 
-struct Row {
-  std::span<const std::int32_t> runs;  // the runs that it adds up
-  const double* lefts;                 // for a valued layout, what multiplies each run
+struct ProductRow {
+  std::span<const std::int32_t> users;
+  const double* lefts;  // for a valued layout, what multiplies each history
   RowContext context;
   std::int64_t products;
   std::int32_t column;  // its own, which is never listed
@@ -30,63 +30,64 @@ struct ColumnRange {
 };
 
 template <class Value>
-[[gnu::always_inline]] inline void prefetch_run(const Layout<Value>& layout, std::int32_t index) {
-  constexpr std::uint32_t kMostWords = 192;  // the processor follows longer runs by itself
-  const Run run = layout.runs[index];
-  const std::int32_t* head = layout.words.data() + run.begin;
+[[gnu::always_inline]] inline void prefetch_history(const Layout<Value>& layout, std::int32_t index) {
+  constexpr std::uint32_t kMostWords = 192;  // the processor follows longer histories by itself
+  const StoredHistory history = layout.histories[index];
+  const std::int32_t* head = layout.words.data() + history.begin;
   prefetch(head);
-  const Value* values = layout.values.data() + (layout.kValued ? run.begin : 0);
+  const Value* values = layout.values.data() + (layout.kValued ? history.begin : 0);
   if (layout.kValued) prefetch(values);
-  for (std::uint32_t at = 0; at < std::min(run.length, kMostWords) + 16; at += 16) {
-    prefetch(head + run.blocks * kBlockWords + at);
-    if (layout.kValued) prefetch(values + run.weight + at);
-    if (sizeof(Value) == 8) prefetch(values + run.weight + at + 8);
+  for (std::uint32_t at = 0; at < std::min(history.length, kMostWords) + 16; at += 16) {
+    prefetch(head + history.blocks * kBlockWords + at);
+    if (layout.kValued) prefetch(values + history.head_values + at);
+    if (sizeof(Value) == 8) prefetch(values + history.head_values + at + 8);
   }
 }
 
-// With kCount, every term is 1, so the sums count the shared runs.
+// With kCount, every term is 1, so the sums count the shared users.
 template <class Value, bool kCount = false>
 class RowSums {
  public:
   static constexpr bool kWide = Layout<Value>::kValued && !kCount;
   static constexpr int kLookAhead = 4;
-  static constexpr int kShortRun = 16;
+  static constexpr int kShortHistory = 16;
 
   explicit RowSums(const Layout<Value>& layout) : layout_(layout) {}
 
   // The arrays must be all zeros, as scanning leaves them.
-  void add(const Row& row, ColumnRange range, std::int64_t expected_in_table) {
-    carries_ = !kWide && !kCount && row.context.ceiling >= 0x1p32F;
+  void add(const ProductRow& row, ColumnRange range, std::int64_t expected_in_table) {
+    carries_ = !kWide && !kCount && row.context.can_carry();
     if (!kWide && std::ssize(narrow_) < range.split) narrow_.resize(range.split, 0);
     if (is_wide() && std::ssize(wide_) < range.split) wide_.resize(range.split, 0);
     table_.clear(expected_in_table);
     std::uint64_t unspilled = 0;
-    const std::int64_t count = std::ssize(row.runs);
-    // Short runs pass so quickly that memory must be asked several times as far ahead.
-    const std::int64_t ahead = row.products < kShortRun * count ? 6 * kLookAhead : kLookAhead;
-    for (std::int64_t at = kLookAhead; at < std::min(ahead, count); ++at) prefetch_run(layout_, row.runs[at]);
+    const std::int64_t count = std::ssize(row.users);
+    // Short histories pass so quickly that memory must be asked several times as far ahead.
+    const std::int64_t ahead = row.products < kShortHistory * count ? 6 * kLookAhead : kLookAhead;
+    for (std::int64_t at = kLookAhead; at < std::min(ahead, count); ++at) prefetch_history(layout_, row.users[at]);
     for (std::int64_t at = 0; at < count; ++at) {
-      if (at + 4 * ahead < count) prefetch(&layout_.runs[row.runs[at + 4 * ahead]]);
-      if (at + ahead < count) prefetch_run(layout_, row.runs[at + ahead]);
-      const Run run = layout_.runs[row.runs[at]];
-      const auto* bits = reinterpret_cast<const std::uint8_t*>(layout_.words.data() + run.begin);
-      const auto blocks = static_cast<std::int32_t>(run.blocks);
+      if (at + 4 * ahead < count) prefetch(&layout_.histories[row.users[at + 4 * ahead]]);
+      if (at + ahead < count) prefetch_history(layout_, row.users[at + ahead]);
+      const StoredHistory history = layout_.histories[row.users[at]];
+      const auto* bits = reinterpret_cast<const std::uint8_t*>(layout_.words.data() + history.begin);
+      const auto blocks = static_cast<std::int32_t>(history.blocks);
       const bool has_head = std::int64_t{blocks} * kBlock > range.begin;
       if constexpr (kWide) {
         const double left = row.lefts[at] * row.context.scale;
-        const Value* values = layout_.values.data() + run.begin;
-        add_listed(run, range, reinterpret_cast<std::uint64_t*>(wide_.data()),
-                   [left, tail = values + run.weight](std::int64_t n) { return nearest_integer(left * tail[n]); });
+        const Value* values = layout_.values.data() + history.begin;
+        add_listed(
+            history, range, reinterpret_cast<std::uint64_t*>(wide_.data()),
+            [left, tail = values + history.head_values](std::int64_t n) { return nearest_integer(left * tail[n]); });
         for (std::int64_t word = 0; has_head && word < range.begin / 32; ++word)
-          values += std::popcount(static_cast<std::uint32_t>(layout_.words[run.begin + word]));
+          values += std::popcount(static_cast<std::uint32_t>(layout_.words[history.begin + word]));
         heads_[head_count_] = {bits, blocks, values, left};
       } else {
-        const std::uint32_t weight = kCount ? 1 : run.weight;
+        const std::uint32_t weight = kCount ? 1 : history.weight;
         if (carries_ && (unspilled += weight) > UINT32_MAX) {
           spill(range);
           unspilled = weight;
         }
-        add_listed(run, range, narrow_.data(), [=](std::int64_t /*n*/) { return weight; });
+        add_listed(history, range, narrow_.data(), [=](std::int64_t /*n*/) { return weight; });
         heads_[head_count_] = {bits, blocks, weight};
       }
       head_count_ += has_head ? 1 : 0;
@@ -136,15 +137,15 @@ class RowSums {
   [[nodiscard]] bool is_wide() const { return kWide || carries_; }
 
   template <class Sum, class Term>
-  void add_listed(Run run, ColumnRange range, Sum* __restrict sums, Term term) {
-    const std::int32_t* columns = layout_.words.data() + run.begin + run.blocks * kBlockWords;
-    std::int64_t at = range.begin == 0 ? 0 : first_at_least<std::int64_t>(columns, 0, run.length, range.begin);
-    const std::int64_t split = std::min<std::int64_t>(range.split, kEndOfRun);
+  void add_listed(StoredHistory history, ColumnRange range, Sum* __restrict sums, Term term) {
+    const std::int32_t* columns = layout_.words.data() + history.begin + history.blocks * kBlockWords;
+    std::int64_t at = range.begin == 0 ? 0 : first_at_least<std::int64_t>(columns, 0, history.length, range.begin);
+    const std::int64_t split = std::min<std::int64_t>(range.split, kEndOfHistory);
 #pragma GCC unroll 4
     for (; columns[at] < split; ++at) sums[columns[at]] += term(at);
     if (range.split == range.end) return;
-    const std::int64_t end = std::min<std::int64_t>(range.end, kEndOfRun);
-    ColumnTable::Adder adder = table_.adder(run.length - at);
+    const std::int64_t end = std::min<std::int64_t>(range.end, kEndOfHistory);
+    ColumnTable::Adder adder = table_.adder(history.length - at);
     for (; columns[at] < end; ++at) adder.add(columns[at], term(at));
     table_.commit(adder);
   }

@@ -22,10 +22,10 @@ struct Product {
 };
 
 // The least factor in each strip of columns.
-inline Array<float> strip_factors_of(HostBackend& backend, std::span<const Column> columns) {
+inline Array<float> strip_factors_of(HostBackend& backend, std::span<const RankedItem> columns) {
   return tabulate<float>(backend, divide_up(std::ssize(columns), kStrip), [&](std::size_t strip) {
     const auto rest = columns.subspan(strip * kStrip);
-    return std::ranges::min(rest.first(std::min<std::size_t>(kStrip, rest.size())), {}, &Column::factor).factor;
+    return std::ranges::min(rest.first(std::min<std::size_t>(kStrip, rest.size())), {}, &RankedItem::factor).factor;
   });
 }
 
@@ -40,7 +40,7 @@ class alignas(64) RowWorker {
         counts_(product.layout) {}
 
   // Valid until the next call.
-  std::span<const Key> best_of(const Row& row) {
+  std::span<const Key> best_of(const ProductRow& row) {
     selector_.start(row.context.scorer, product_.least);
     const auto& bands = product_.order.bands;
     if (bands.size() < 2 || row.products < kWorthPruning) {
@@ -65,18 +65,18 @@ class alignas(64) RowWorker {
 
   static std::int64_t whole_blocks(std::int64_t columns) { return divide_up(columns, kBlock) * kBlock; }
 
-  [[nodiscard]] ColumnRange plan(const Row& row, std::int64_t begin, std::int64_t end) const {
+  [[nodiscard]] ColumnRange plan(const ProductRow& row, std::int64_t begin, std::int64_t end) const {
     // Each carry is one more pass over the array.
     const double passes = sums_.kWide ? 2 : 1 + row.context.ceiling * 0x1p-32;
     std::int64_t split = product_.density.end_of_busy(static_cast<double>(row.products), kTermsWorthAnArray * passes);
     if (split < std::min(end, product_.layout.end_of_heads)) {
-      for (const std::int32_t run : row.runs)
-        split = std::max<std::int64_t>(split, product_.layout.runs[run].blocks * kBlock);
+      for (const std::int32_t user : row.users)
+        split = std::max<std::int64_t>(split, product_.layout.histories[user].blocks * kBlock);
     }
     return {begin, std::clamp(split, begin, end), end};
   }
 
-  void offer(const Row& row, std::int64_t begin, std::int64_t end) {
+  void offer(const ProductRow& row, std::int64_t begin, std::int64_t end) {
     const ColumnRange range = plan(row, begin, end);
     const auto expected =
         static_cast<std::int64_t>(static_cast<double>(row.products) * product_.density.share(range.split, end));

@@ -45,8 +45,9 @@ void prefetch_rows(const ProductRows<HostBackend>& rows, const Layout<Value>& la
   prefetch(rows.factors + coming[3]);
   prefetch(rows.masses + coming[3]);
   prefetch(ranks + coming[3]);
-  for (const std::int32_t user : first_users(coming[2], 4 * RowSums<Value>::kLookAhead)) prefetch(&layout.runs[user]);
-  for (const std::int32_t user : first_users(coming[1], RowSums<Value>::kLookAhead)) prefetch_run(layout, user);
+  for (const std::int32_t user : first_users(coming[2], 4 * RowSums<Value>::kLookAhead))
+    prefetch(&layout.histories[user]);
+  for (const std::int32_t user : first_users(coming[1], RowSums<Value>::kLookAhead)) prefetch_history(layout, user);
 }
 
 // On the worker's own thread, since threads that shared a row would wait for each other's sums.
@@ -92,11 +93,11 @@ Lists compute(HostBackend& backend, const Model& model, const SimilarityParams& 
       prefetch_rows(rows, layout, order.ranks.data(), coming);
       const std::int32_t item = coming[0];
       const std::int64_t begin = items.offsets[item];
-      const Row row{.runs = std::span(rows.by_item.indices + begin, items.length(item)),
-                    .lefts = model.is_valued() ? rows.by_item.values + begin : nullptr,
-                    .context = rows.context(item),
-                    .products = static_cast<std::int64_t>(rows.products[item]),
-                    .column = order.ranks[item]};
+      const ProductRow row{.users = std::span(rows.by_item.indices + begin, items.length(item)),
+                           .lefts = model.is_valued() ? rows.by_item.values + begin : nullptr,
+                           .context = rows.context(item),
+                           .products = static_cast<std::int64_t>(rows.products[item]),
+                           .column = order.ranks[item]};
       const std::span<const Key> best = workers[worker]->best_of(row);
       if (rounding.is_coarse(item, best.empty() ? 0 : score_of(best[0]))) {
         sink.store(item, exact_list(model, item, params.k), worker);

@@ -4,7 +4,6 @@
 #include <span>
 
 #include "base/list_writer.hpp"
-#include "cpu/select/selector.hpp"
 #include "model/keys.hpp"
 
 namespace itemsim::cpu {
@@ -16,7 +15,7 @@ class ListSink {
 
   void store(std::int32_t item, std::span<const Key> keys, int worker) {
     const std::span<Entry> list = writer_.append(item, keys.size(), worker);
-    copy_entries(keys, list.data());
+    std::ranges::transform(keys, list.begin(), entry_of);
     if (normalize_ != Normalize::none) {
       writer_.shorten(item, normalize_list(list.data(), static_cast<std::int32_t>(list.size()), normalize_));
     }

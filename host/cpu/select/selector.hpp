@@ -9,7 +9,8 @@
 #include <span>
 #include <utility>
 
-#include "cpu/product/kernels.hpp"
+#include "base/memory.hpp"
+#include "cpu/select/kernels.hpp"
 #include "itemsim/array.hpp"
 
 namespace itemsim::cpu {
@@ -19,8 +20,8 @@ class Selector {
  public:
   static constexpr int kRoom = 512;  // for candidates, in each `room()`
 
-  Selector(std::int64_t k, const Column* columns)
-      : k_(std::min<std::int64_t>(k, INT32_MAX)), most_(k_ + k_ / 4 + 3), columns_(columns) {}
+  Selector(std::int64_t k, const RankedItem* columns)
+      : k_(std::min<std::int64_t>(k, INT32_MAX)), most_(keys_worth_sorting(k_)), columns_(columns) {}
 
   void start(const Scorer& scorer, Key least) {
     scorer_ = scorer;
@@ -69,8 +70,7 @@ class Selector {
   static constexpr int kEnough = 128;
 
   void settle(std::size_t allowed) {
-    const std::size_t needed = count_ + pending_ + kPadding;
-    if (keys_.size() < needed) keys_.resize(2 * needed);
+    grow_to(keys_, count_ + pending_ + kPadding);
     count_ += kernels_.make_keys({pending_columns_.data(), pending_sums_.data()}, pending_, columns_, scorer_, least_,
                                  keys_.data() + count_);
     pending_ = 0;
@@ -86,11 +86,11 @@ class Selector {
     cutoff_ = scorer_.cutoff(score_of(least));
   }
 
-  const ProductKernels& kernels_ = product_kernels();
+  const SelectKernels& kernels_ = select_kernels();
   hwy::Sorter sorter_;
   std::size_t k_;
-  std::size_t most_;  // narrowing stops here, since sorting a few more is cheaper
-  const Column* columns_;
+  std::size_t most_;
+  const RankedItem* columns_;
   Scorer scorer_;
   Key least_ = 1;
   Cutoff cutoff_{};
@@ -102,7 +102,5 @@ class Selector {
   Array<Key> keys_;
   std::size_t count_ = 0;
 };
-
-inline void copy_entries(std::span<const Key> keys, Entry* out) { std::ranges::transform(keys, out, entry_of); }
 
 }  // namespace itemsim::cpu

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/memory.hpp"
 #include "base/prefetch.hpp"
-#include "cpu/product/kernels.hpp"
+#include "cpu/select/kernels.hpp"
 #include "cpu/swing/kernels.hpp"
 
 // The loops here write first and then decide whether to advance, because their outcomes are too
@@ -13,15 +14,6 @@ namespace itemsim::cpu {
 namespace {
 
 constexpr std::uint32_t kNoGroup = UINT32_MAX;
-
-template <class T>
-T* at_least(Array<T>& array, std::int64_t size) {
-  if (std::ssize(array) < size) {
-    array.clear();
-    array.resize(size + size / 8);
-  }
-  return array.data();
-}
 
 }  // namespace
 
@@ -47,7 +39,7 @@ void SwingGroups::collect_entries(const SwingRows<HostBackend>& rows, std::int32
   const std::int32_t* users = rows.members.indices + rows.members.rows.offsets[item];
   const std::int64_t* offsets = rows.histories.rows.offsets;
   const std::int32_t* items = rows.histories.indices;
-  std::uint32_t* out = at_least(entries_, static_cast<std::int64_t>(rows.products[item]) + members + 1);
+  std::uint32_t* out = grow_to(entries_, static_cast<std::int64_t>(rows.products[item]) + members + 1);
   weights.assign(divide_up(members, kMemberBlock) * kMemberBlock, 0);
   bit_offsets_.resize(members + 1);
   bit_offsets_[0] = 0;
@@ -72,7 +64,7 @@ void SwingGroups::drop_lone_entries() {
   sightings_.assign(std::size_t{1} << (32 - shift), 0);
   std::uint8_t* sightings = sightings_.data();
   std::uint32_t* entries = entries_.data();
-  const auto slot = [shift](std::uint32_t item) { return item * 0x9e3779b1U >> shift; };
+  const auto slot = [shift](std::uint32_t item) { return item * kSpreadingFactor >> shift; };
   for (std::uint32_t at = 0; at < count; ++at) {
     std::uint8_t& seen = sightings[slot(entries[at])];
     seen = static_cast<std::uint8_t>(2 * seen + 1);
@@ -123,8 +115,8 @@ void SwingGroups::find_groups(std::int32_t item) {
   }
   groups.resize(found);
   for (std::uint32_t group = 0; group < found; ++group) by_item[groups[group].item] = group;
-  at_least(lists, listed + kPadding);
-  at_least(places_, listed + 1);
+  grow_to(lists, listed + kPadding);
+  grow_to(places_, listed + 1);
 }
 
 void SwingGroups::fill_groups() {

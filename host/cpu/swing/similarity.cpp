@@ -4,6 +4,7 @@
 #include "base/stage.hpp"
 #include "cpu/engine.hpp"
 #include "cpu/select/list_sink.hpp"
+#include "cpu/select/selector.hpp"
 #include "cpu/select/tasks.hpp"
 #include "cpu/swing/pairs.hpp"
 #include "model/costs.hpp"
@@ -17,17 +18,17 @@ constexpr std::uint64_t kMostProductsAThread = 1 << 24;  // a row takes about 20
 
 constexpr std::int64_t kMostMembersAThread = 1 << 17;  // past this, a row that the estimate misses is slow
 
-class SwingRun {
+class SwingJob {
  public:
-  SwingRun(HostBackend& backend, SwingModel<HostBackend>& model, const SimilarityParams& params, Stage& stage)
+  SwingJob(HostBackend& backend, SwingModel<HostBackend>& model, const SimilarityParams& params, Stage& stage)
       : rows_(model.rows()),
         costs_(model, params.k),
         stage_(stage),
         threads_(backend.threads()),
-        columns_(tabulate<Column>(backend, rows_.histories.columns,
-                                  [&](std::int32_t item) {
-                                    return Column{item, rows_.factor(item)};
-                                  })),
+        columns_(tabulate<RankedItem>(backend, rows_.histories.columns,
+                                      [&](std::int32_t item) {
+                                        return RankedItem{item, rows_.factor(item)};
+                                      })),
         sink_(rows_.histories.columns, threads_, params.normalize) {
     for (int worker = 0; worker < threads_; ++worker) workers_.emplace_back(params.k, columns_.data());
   }
@@ -66,7 +67,7 @@ class SwingRun {
 
  private:
   struct alignas(64) Worker {
-    Worker(std::int64_t k, const Column* columns) : selector(k, columns) {}
+    Worker(std::int64_t k, const RankedItem* columns) : selector(k, columns) {}
     SwingGroups groups;
     SwingPairs pairs;
     Selector selector;
@@ -115,7 +116,7 @@ class SwingRun {
   SwingCosts<HostBackend> costs_;
   Stage& stage_;
   int threads_;
-  Array<Column> columns_;
+  Array<RankedItem> columns_;
   ListSink sink_;
   std::deque<Worker> workers_;
 };
@@ -138,7 +139,7 @@ Lists swing_similarity(Histories<HostBackend> matrix, const SimilarityParams& pa
   stage.expect(work.core_nanoseconds);
   stage.advance(0);
 
-  SwingRun run(backend, model, params, stage);
+  SwingJob job(backend, model, params, stage);
   const auto order = heaviest_first(backend, model.products.data(), items);
   const double fair_share = std::max(work.core_nanoseconds / backend.threads() / 4, 8 * kTaskNanoseconds);
   const Segments<HostBackend> members = model.kept.by_item.view().rows;
@@ -147,7 +148,7 @@ Lists swing_similarity(Histories<HostBackend> matrix, const SimilarityParams& pa
     if (model.products[item] == 0) break;
     if (costs(item).core_nanoseconds > fair_share || model.products[item] > kMostProductsAThread ||
         members.length(item) > kMostMembersAThread) {
-      run.compute_together(item, foresee);
+      job.compute_together(item, foresee);
     } else {
       left.push_back(item);
     }
@@ -155,9 +156,9 @@ Lists swing_similarity(Histories<HostBackend> matrix, const SimilarityParams& pa
   const Tasks tasks(std::ssize(left), kTaskNanoseconds,
                     [&](std::int64_t at) { return costs(left[at]).core_nanoseconds; });
   parallel_tasks(tasks.size(), backend.threads(), [&](std::int64_t task, int worker) {
-    for (std::int64_t at = tasks.edges[task]; at < tasks.edges[task + 1]; ++at) run.compute(left[at], worker);
+    for (std::int64_t at = tasks.edges[task]; at < tasks.edges[task + 1]; ++at) job.compute(left[at], worker);
   });
-  return run.finish();
+  return job.finish();
 }
 
 }  // namespace itemsim::cpu

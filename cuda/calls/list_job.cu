@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "base/parallel.hpp"
-#include "calls/run.cuh"
+#include "calls/list_job.cuh"
 
 namespace itemsim::gpu {
 namespace {
@@ -22,8 +22,8 @@ void touch_pages(Array<Entry>& block, int threads) {
 
 }  // namespace
 
-Run::Run(DeviceBackend& backend, Histories<DeviceBackend> matrix, const SimilarityParams& params,
-         const Execution& execution)
+ListJob::ListJob(DeviceBackend& backend, Histories<DeviceBackend> matrix, const SimilarityParams& params,
+                 const Execution& execution)
     : backend_(backend),
       normalize_(params.normalize),
       engine_(params.measure == Measure::swing       ? make_swing_engine(backend, matrix, params, execution)
@@ -35,7 +35,7 @@ Run::Run(DeviceBackend& backend, Histories<DeviceBackend> matrix, const Similari
   capacity = backend.read(offsets.data() + items);
 }
 
-std::vector<Run::Batch> Run::batches(std::int64_t most_entries) const {
+std::vector<ListJob::Batch> ListJob::batches(std::int64_t most_entries) const {
   const auto items = static_cast<std::int32_t>(lengths.size());
   if (capacity == 0) return {};
   if (capacity <= most_entries) return {{{0, items, capacity, offsets.data(), lengths.data()}, 0}};
@@ -48,7 +48,8 @@ std::vector<Run::Batch> Run::batches(std::int64_t most_entries) const {
   return result;
 }
 
-void Run::compute(const ListOutput& output, Stage& stage) {
+void ListJob::compute(const ListOutput& output, Stage& stage) {
+  if (output.first > 0) ITEMSIM_RARE_PATH("a further batch of lists");
   engine_->compute(output, stage, static_cast<double>(output.size) / static_cast<double>(capacity));
   if (normalize_ == Normalize::none) return;
   backend_.each(output.last - output.first, [=, how = normalize_] __device__(std::int64_t row) {

@@ -9,11 +9,11 @@
 
 namespace itemsim::gpu {
 
-class Run {
+class ListJob {
  public:
   // The matrix has been checked.
-  Run(DeviceBackend& backend, Histories<DeviceBackend> matrix, const SimilarityParams& params,
-      const Execution& execution);
+  ListJob(DeviceBackend& backend, Histories<DeviceBackend> matrix, const SimilarityParams& params,
+          const Execution& execution);
 
   DeviceVector<std::int64_t> offsets;  // room for each item's longest possible list
   DeviceVector<std::int32_t> lengths;

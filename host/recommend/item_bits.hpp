@@ -7,9 +7,9 @@
 namespace itemsim::eval {
 
 // A bit for each item. Whoever inserts items erases them again, which is cheaper than clearing.
-class ItemSet {
+class ItemBits {
  public:
-  explicit ItemSet(std::int32_t items) : words_(items / 64 + 1, 0) {}
+  explicit ItemBits(std::int32_t items) : words_(items / 64 + 1, 0) {}
 
   void insert(std::int32_t item) { words_[item / 64] |= bit(item); }
   void erase(std::int32_t item) { words_[item / 64] &= ~bit(item); }
