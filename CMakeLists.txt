@@ -29,7 +29,7 @@ target_include_directories(itemsim_internal SYSTEM INTERFACE ${RAPIDJSON_INCLUDE
 target_compile_definitions(itemsim_internal INTERFACE ITEMSIM_VERSION="${PROJECT_VERSION}")
 target_compile_options(itemsim_internal INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fopenmp-simd;-fno-math-errno;-fno-trapping-math;-fno-semantic-interposition>"
-  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>"
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Werror=switch;-Wno-missing-field-initializers>"
   "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${ITEMSIM_WERROR}>>:-Werror>")
 target_link_libraries(itemsim_internal INTERFACE ${ITEMSIM_LIBRARIES})
 if(ITEMSIM_SANITIZE)

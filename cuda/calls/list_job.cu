@@ -12,6 +12,12 @@ DeviceVector<std::int64_t> list_offsets(DeviceBackend& backend, const std::uint6
                             [=] ITEMSIM_SHARED(std::int64_t item) { return list_capacity(k, items, products[item]); });
 }
 
+std::unique_ptr<DeviceEngine> make_engine(ProductFamily /*family*/, DeviceBackend& backend,
+                                          Histories<DeviceBackend> matrix, const SimilarityParams& params,
+                                          const Execution& execution) {
+  return (execution.engine == Engine::cusparse ? make_cusparse_engine : make_fused_engine)(backend, matrix, params);
+}
+
 // The driver copies on one thread, and would take most of that time in page faults.
 void touch_pages(Array<Entry>& block, int threads) {
   constexpr std::int64_t kPage = 4096 / sizeof(Entry);
@@ -24,11 +30,9 @@ void touch_pages(Array<Entry>& block, int threads) {
 
 ListJob::ListJob(DeviceBackend& backend, Histories<DeviceBackend> matrix, const SimilarityParams& params,
                  const Execution& execution)
-    : backend_(backend),
-      normalize_(params.normalize),
-      engine_(params.measure == Measure::swing       ? make_swing_engine(backend, matrix, params, execution)
-              : execution.engine == Engine::cusparse ? make_cusparse_engine(backend, matrix, params)
-                                                     : make_fused_engine(backend, matrix, params)) {
+    : backend_(backend), normalize_(params.normalize), engine_(with_family(params.measure, [&](auto family) {
+        return make_engine(family, backend, matrix, params, execution);
+      })) {
   const std::int32_t items = matrix.csr.columns;
   offsets = list_offsets(backend, engine_->products(), items, params.k);
   lengths = backend.zeros<std::int32_t>(items);

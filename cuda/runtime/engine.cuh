@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "base/stage.hpp"
-#include "model/costs.hpp"
+#include "model/families.hpp"
 #include "runtime/device_backend.cuh"
 
 namespace itemsim::gpu {
@@ -49,7 +49,7 @@ std::unique_ptr<DeviceEngine> make_fused_engine(DeviceBackend& backend, Historie
                                                 const SimilarityParams& params);
 std::unique_ptr<DeviceEngine> make_cusparse_engine(DeviceBackend& backend, Histories<DeviceBackend> matrix,
                                                    const SimilarityParams& params);
-std::unique_ptr<DeviceEngine> make_swing_engine(DeviceBackend& backend, Histories<DeviceBackend> matrix,
-                                                const SimilarityParams& params, const Execution& execution);
+std::unique_ptr<DeviceEngine> make_engine(SwingFamily family, DeviceBackend& backend, Histories<DeviceBackend> matrix,
+                                          const SimilarityParams& params, const Execution& execution);
 
 }  // namespace itemsim::gpu

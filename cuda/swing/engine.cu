@@ -124,8 +124,9 @@ class SwingEngine : public DeviceEngine {
 
 }  // namespace
 
-std::unique_ptr<DeviceEngine> make_swing_engine(DeviceBackend& backend, Histories<DeviceBackend> matrix,
-                                                const SimilarityParams& params, const Execution& execution) {
+std::unique_ptr<DeviceEngine> make_engine(SwingFamily /*family*/, DeviceBackend& backend,
+                                          Histories<DeviceBackend> matrix, const SimilarityParams& params,
+                                          const Execution& execution) {
   return std::make_unique<SwingEngine>(backend, matrix, params, execution);
 }
 

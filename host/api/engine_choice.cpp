@@ -9,7 +9,7 @@
 
 #include "base/host_backend.hpp"
 #include "itemsim/names.hpp"
-#include "model/costs.hpp"
+#include "model/families.hpp"
 
 namespace itemsim {
 namespace {
@@ -73,11 +73,8 @@ double rough_seconds_saved(const MatrixView& matrix, const SimilarityParams& par
                                                                                                 : 0;
                                       })) /
       items;
-  const double users = static_cast<double>(matrix.entries()) / items;
-  const double k = std::min({static_cast<double>(params.k), items, products});
-  const Work work = params.measure == Measure::swing
-                        ? swing_work(products, users, k, 1 / items)
-                        : product_work(products, users, k, items, params.values != Values::binary);
+  const RowShape average{products, static_cast<double>(matrix.entries()) / items, items, 1 / items};
+  const Work work = with_family(params.measure, [&](auto family) { return family.row_work(params, average); });
   const double rows = params.only_items ? static_cast<double>(params.only_items->size()) : items;
   return rows * (work.core_nanoseconds / backend.threads() - work.gpu_nanoseconds) * 1e-9;
 }
@@ -85,8 +82,7 @@ double rough_seconds_saved(const MatrixView& matrix, const SimilarityParams& par
 bool gpu_is_faster(const MatrixView& matrix, const SimilarityParams& params, const Execution& execution) {
   const double overhead = Context::instance().seconds_to_pay() + kCallSeconds;
   if (rough_seconds_saved(matrix, params, execution) > overhead) return true;
-  if (params.measure != Measure::swing) return false;
-  // A few popular items can be all of Swing's work.
+  if (!with_family(params.measure, [](auto family) { return family.kFewRowsCanBeAllTheWork; })) return false;
   const Estimate closer = estimate(matrix, params, execution);
   return closer.cpu_seconds - closer.gpu_seconds > overhead;
 }

@@ -7,7 +7,7 @@
 #include <queue>
 
 #include "model/checked_matrix.hpp"
-#include "model/costs.hpp"
+#include "model/families.hpp"
 
 namespace itemsim {
 
@@ -42,14 +42,12 @@ Array<std::int32_t> assign_shards(std::span<const std::int64_t> products, std::s
     popularity += static_cast<double>(count) * static_cast<double>(count);
   }
   cpu::HostBackend backend({.threads = 1});
+  const auto row_work = with_family(params.measure, [](auto family) { return &decltype(family)::row_work; });
   const auto work = tabulate<std::uint64_t>(backend, items, [&](std::int64_t item) {
-    const auto users = static_cast<double>(std::max<std::int64_t>(counts[item], 1));
-    const auto terms = static_cast<double>(std::max<std::int64_t>(products[item], 0));
-    const double k = std::min({static_cast<double>(params.k), static_cast<double>(items), terms});
-    const double members = std::min(users, static_cast<double>(params.max_item_users.value_or(INT64_MAX)));
-    const Work cost = params.measure == Measure::swing
-                          ? swing_work(terms * members / users, members, k, popularity / (entries * entries))
-                          : product_work(terms, users, k, items, params.values != Values::binary);
+    const RowShape row{static_cast<double>(std::max<std::int64_t>(products[item], 0)),
+                       static_cast<double>(std::max<std::int64_t>(counts[item], 1)), static_cast<double>(items),
+                       popularity / (entries * entries)};
+    const Work cost = row_work(params, row);
     return static_cast<std::uint64_t>(std::min(cost.core_nanoseconds, 1e18)) + 1;
   });
 

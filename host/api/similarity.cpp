@@ -8,8 +8,9 @@
 #include "base/stage.hpp"
 #include "calls/gpu_engines.hpp"
 #include "cpu/engine.hpp"
+#include "itemsim/names.hpp"
 #include "model/checked_matrix.hpp"
-#include "model/costs.hpp"
+#include "model/families.hpp"
 
 namespace itemsim {
 namespace {
@@ -24,8 +25,9 @@ std::string_view version() { return ITEMSIM_VERSION; }
 
 void validate(const SimilarityParams& params, Engine engine) {
   validate(params);
-  if (params.measure == Measure::swing && engine == Engine::cusparse) {
-    throw OptionError("--engine cusparse cannot compute --measure swing, which is not a matrix product");
+  if (engine == Engine::cusparse && !with_family(params.measure, [](auto family) { return family.kIsMatrixProduct; })) {
+    throw OptionError(fmt::format("--engine cusparse cannot compute --measure {}, which is not a matrix product",
+                                  name_of(params.measure)));
   }
 }
 
@@ -45,8 +47,8 @@ Lists similarity(const MatrixView& matrix, const SimilarityParams& params, const
     }
   }
   announce(Engine::cpu, execution);
-  return params.measure == Measure::swing ? cpu::swing_similarity(histories, params, execution)
-                                          : cpu::product_similarity(histories, params, execution);
+  return with_family(params.measure,
+                     [&](auto family) { return cpu::similarity(family, histories, params, execution); });
 }
 
 NamedLists similarity(const Log& log, const SimilarityParams& params, const Execution& execution) {
@@ -84,22 +86,13 @@ NamedLists similarity(const Log& log, const SimilarityParams& params, const Exec
 Estimate estimate(const MatrixView& matrix, const SimilarityParams& params, const Execution& execution) {
   cpu::HostBackend backend(execution);
   const auto histories = checked_matrix(backend, matrix, params);
-  const bool valued = params.values != Values::binary;
-  Work work;
-  if (params.measure == Measure::swing) {
-    const auto model = make_swing_model(backend, histories, params);
-    work = total_work(backend, matrix.items, SwingCosts(model, params.k));
-  } else {
-    const auto kept = keep_users(backend, histories, params);
-    const auto products = count_products(backend, kept.histories.csr.rows, kept.by_item.view());
-    const auto wanted = flag_items(backend, params.only_items, matrix.items);
-    work = total_work(backend, matrix.items,
-                      ProductCosts<cpu::HostBackend>{
-                          kept.by_item.view().rows, products.data(), {data_or_null(wanted)}, params.k, valued});
-  }
-  const auto entries = static_cast<std::int64_t>(work.entries);
+  const Work work = with_family(params.measure, [&](auto family) { return family.work(backend, histories, params); });
+  constexpr std::int64_t kBytesAUser = 24;
+  constexpr std::int64_t kBytesAnItem = 64;
+  const std::int64_t bytes_a_pair = params.values != Values::binary ? 20 : 8;
   const std::int64_t working =
-      matrix.entries() * (valued ? 20 : 8) + matrix.users * std::int64_t{24} + matrix.items * std::int64_t{64};
+      matrix.entries() * bytes_a_pair + matrix.users * kBytesAUser + matrix.items * kBytesAnItem;
+  const auto entries = static_cast<std::int64_t>(work.entries);
   return {work.terms, work.core_nanoseconds * 1e-9 / backend.threads(), work.gpu_nanoseconds * 1e-9, entries,
           working + entries * std::int64_t{sizeof(Entry)}};
 }

@@ -4,11 +4,13 @@
 #include "base/host_backend.hpp"
 #include "itemsim/execution.hpp"
 #include "itemsim/lists.hpp"
-#include "itemsim/params.hpp"
+#include "model/families.hpp"
 
 namespace itemsim::cpu {
 
-Lists product_similarity(Histories<HostBackend> matrix, const SimilarityParams& params, const Execution& execution);
-Lists swing_similarity(Histories<HostBackend> matrix, const SimilarityParams& params, const Execution& execution);
+Lists similarity(ProductFamily family, Histories<HostBackend> matrix, const SimilarityParams& params,
+                 const Execution& execution);
+Lists similarity(SwingFamily family, Histories<HostBackend> matrix, const SimilarityParams& params,
+                 const Execution& execution);
 
 }  // namespace itemsim::cpu

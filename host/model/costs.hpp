@@ -22,12 +22,37 @@ ITEMSIM_SHARED inline std::int64_t list_capacity(std::int64_t k, std::int32_t it
   return lesser(lesser<std::int64_t>(k, items - 1), static_cast<std::int64_t>(products));
 }
 
-// A row's terms are cheap while they fall densely on the columns.
+// Nanoseconds for each part of a row of the product. A row's terms are cheap while they fall densely on the
+// columns, so those that touch a new column, the scattered ones, are counted apart.
+struct ProductRates {
+  double binary_term;
+  double valued_term;
+  double scattered_term;
+  double scattered_beyond_caches;
+  double user;
+  double entry;
+};
+
 ITEMSIM_SHARED inline Work product_work(double products, double users, double entries, double items, bool valued) {
+  constexpr ProductRates kCore{.binary_term = 0.12,
+                               .valued_term = 0.45,
+                               .scattered_term = 0.5,
+                               .scattered_beyond_caches = 1.6,
+                               .user = 20,
+                               .entry = 25};
+  constexpr ProductRates kGpu{.binary_term = 0.0006,
+                              .valued_term = 0.005,
+                              .scattered_term = 0.003,
+                              .scattered_beyond_caches = 0.015,
+                              .user = 1,
+                              .entry = 1};
+  constexpr double kItemsInCaches = 1e5;
   const double scattered = lesser(products, items / 2);
-  const double core = scattered * (items > 1e5 ? 1.6 : 0.5) + (products - scattered) * (valued ? 0.45 : 0.12);
-  return {products, entries, core + 20 * users + 25 * entries,
-          products * (valued ? 0.005 : 0.0006) + scattered * (items > 1e5 ? 0.015 : 0.003) + users + entries};
+  const auto time = [=](ProductRates rates, double dense) {
+    return scattered * (items > kItemsInCaches ? rates.scattered_beyond_caches : rates.scattered_term) +
+           dense * (valued ? rates.valued_term : rates.binary_term) + rates.user * users + rates.entry * entries;
+  };
+  return {products, entries, time(kCore, products - scattered), time(kGpu, products)};
 }
 
 // For two users who share an item beside the row's own: their term, however many items it goes to.
@@ -35,12 +60,19 @@ inline constexpr double kMeetingNanoseconds = 0.4;
 
 // `overlap` is the chance that two entries of the log have the same item.
 ITEMSIM_SHARED inline Work swing_work(double products, double members, double k, double overlap) {
-  const double all_pairs = products * members / 2;
-  const double terms = lesser(products * products * overlap / 2, all_pairs);
+  constexpr double kCoreGrouping = 4;      // a product
+  constexpr double kCoreListedTerm = 0.8;  // in a group that is a list
+  constexpr double kCoreBit = 0.02;        // in a group of bits: for each bit, and again for each that is set
+  constexpr double kGpuGrouping = 0.1;
+  constexpr double kGpuTerm = 0.004;
+  constexpr double kEntriesATerm = 4;  // generous, since it bounds memory
+  const double bits = products * members / 2;
+  const double terms = lesser(products * products * overlap / 2, bits);
   const double meetings = lesser(members * members / 2, terms);
-  return {terms, lesser(lesser(k, products / 2), 1 + 4 * terms),
-          4 * products + kMeetingNanoseconds * meetings + lesser(0.8 * terms, 0.02 * all_pairs + 0.02 * terms),
-          0.1 * products + 0.004 * terms};
+  return {terms, lesser(lesser(k, products / 2), 1 + kEntriesATerm * terms),
+          kCoreGrouping * products + kMeetingNanoseconds * meetings +
+              lesser(kCoreListedTerm * terms, kCoreBit * bits + kCoreBit * terms),
+          kGpuGrouping * products + kGpuTerm * terms};
 }
 
 template <class Backend>

@@ -1,9 +1,10 @@
-// The one definition of each measure, for every engine.
+// The arithmetic that the descriptors of measures.hpp stand for, once for every engine.
 #pragma once
 
 #include <cstdint>
 
 #include "itemsim/params.hpp"
+#include "model/measures.hpp"
 #include "model/scorer.hpp"
 
 namespace itemsim {
@@ -16,9 +17,15 @@ struct FactorsOf {
 };
 using Factors = FactorsOf<float>;
 
+// How slowly a rating saturates, and how much an item's length counts against it.
+inline constexpr double kBm25K1 = 1.2;
+inline constexpr double kBm25B = 0.75;
+
 // SimilarityParams with the defaults filled in, in a form that a kernel can take.
 struct Formula {
-  Measure measure;
+  Weights weights;
+  Denominator denominator;
+  Exponents exponents;
   Values values;
   Center center;
   Normalize normalize;
@@ -31,16 +38,15 @@ struct Formula {
 
   // For a user with that many rows and distinct items.
   [[nodiscard]] ITEMSIM_SHARED double user_weight(std::int64_t rows, std::int64_t items) const {
-    switch (measure) {
-      case Measure::itemcf:
+    switch (weights) {
+      case Weights::inverse_log:
         return 1 / portable_log(static_cast<double>(1 + rows));
-      case Measure::rp3beta:
-        return portable_pow(static_cast<double>(items), -alpha);
-      case Measure::swing:
-        return portable_pow(user_offset + static_cast<double>(items), -beta);
-      default:
-        return 1;
+      case Weights::power:
+        return portable_pow(user_offset + static_cast<double>(items), -exponents.weight);
+      case Weights::equal:
+        break;
     }
+    return 1;
   }
 
   // `user_term` is the user's mean or idf; `item_term` is the item's mean or its rating sum over
@@ -52,56 +58,58 @@ struct Formula {
       case Values::tfidf:
         return sqrt(rating) * user_term;
       case Values::bm25:
-        return user_term * rating * 2.2 / (rating + 1.2 * (0.25 + 0.75 * item_term));
-      default:
-        const double centred = rating - (center == Center::user ? user_term : center == Center::item ? item_term : 0);
-        // A mean of equal ratings may miss them by a rounding error, which cosine would blow up.
-        return fabs(centred) <= 1e-12 * fabs(rating) ? 0 : centred;
+        return user_term * rating * (kBm25K1 + 1) / (rating + kBm25K1 * (1 - kBm25B + kBm25B * item_term));
+      case Values::rating:
+        break;
     }
+    constexpr double kRoundingOfAMean = 1e-12;
+    const double centred = rating - (center == Center::user ? user_term : center == Center::item ? item_term : 0);
+    // A mean of equal ratings may miss them by a rounding error, which cosine would blow up.
+    return fabs(centred) <= kRoundingOfAMean * fabs(rating) ? 0 : centred;
   }
 
   // `norm` is the item's sum of squared values, which for binary values counts its users.
   template <class Real = float>
   [[nodiscard]] ITEMSIM_SHARED FactorsOf<Real> factors(double norm) const {
-    const auto powers = [norm](double own, double other) {
-      if (norm == 0) return FactorsOf<Real>{1, 1};
-      return FactorsOf<Real>{static_cast<Real>(portable_pow(norm, own)), static_cast<Real>(portable_pow(norm, other))};
-    };
-    switch (measure) {
-      case Measure::itemcf:
-        return powers(0.5, 0.5);
-      case Measure::cosine:
-        return powers(alpha, 1 - alpha);
-      case Measure::rp3beta:
-        return powers(alpha, beta);
-      case Measure::dot:
-      case Measure::swing:
-        return powers(0, 0);
-      default:
-        return powers(1, 1);
-    }
+    if (norm == 0) return {1, 1};
+    return {static_cast<Real>(portable_pow(norm, exponents.own)),
+            static_cast<Real>(portable_pow(norm, exponents.other))};
   }
 
+  // `users` is the log's where reads_users(), and otherwise anything.
   template <class Real>
   [[nodiscard]] ITEMSIM_SHARED Ratio<Real> ratio(Real own, std::int64_t users) const {
-    switch (measure) {
-      case Measure::jaccard:
-      case Measure::tversky:
+    switch (denominator) {
+      case Denominator::overlap:
         return {static_cast<Real>(shrink), static_cast<Real>(beta), 1, static_cast<Real>(alpha), own};
-      case Measure::dice:
+      case Denominator::mean:
         return {static_cast<Real>((own + shrink) / 2), 0.5};
-      case Measure::lift:
+      case Denominator::expected:
         return {static_cast<Real>(shrink / static_cast<double>(users)),
                 static_cast<Real>(own / static_cast<double>(users))};
-      case Measure::llr:
+      case Denominator::llr:
         return {.own = own};
-      default:
-        return {static_cast<Real>(shrink), own};
+      case Denominator::product:
+        break;
     }
+    return {static_cast<Real>(shrink), own};
+  }
+
+  [[nodiscard]] bool reads_users() const {
+    switch (denominator) {
+      case Denominator::expected:
+      case Denominator::llr:
+        return true;
+      case Denominator::product:
+      case Denominator::mean:
+      case Denominator::overlap:
+        break;
+    }
+    return false;
   }
 
   [[nodiscard]] ITEMSIM_SHARED Scorer scorer(float own, std::int64_t users) const {
-    return {.form = ratio(own, users), .llr_users = measure == Measure::llr ? static_cast<double>(users) : 0};
+    return {.form = ratio(own, users), .llr_users = denominator == Denominator::llr ? static_cast<double>(users) : 0};
   }
 
   // Swing's term for two users, given their weights, as a whole number.

@@ -12,44 +12,6 @@
 namespace itemsim {
 namespace {
 
-struct Option {
-  double fallback;
-  double least;
-  double most;
-};
-
-struct Rules {
-  bool shrink;
-  bool values;
-  std::optional<Option> alpha;
-  std::optional<Option> beta;
-};
-
-// The ranges keep every power of a count within float32.
-Rules rules_of(Measure measure) {
-  switch (measure) {
-    case Measure::itemcf:
-    case Measure::jaccard:
-    case Measure::dice:
-      return {.shrink = true, .values = true};
-    case Measure::cosine:
-      return {.shrink = true, .values = true, .alpha = Option{0.5, 0, 1}};
-    case Measure::tversky:
-      return {.shrink = true, .values = true, .alpha = Option{1, 0, 100}, .beta = Option{1, 0, 100}};
-    case Measure::dot:
-      return {.shrink = false, .values = true};
-    case Measure::lift:
-      return {.shrink = true, .values = false};
-    case Measure::llr:
-      return {.shrink = false, .values = false};
-    case Measure::rp3beta:
-      return {.shrink = false, .values = false, .alpha = Option{1, 0, 3}, .beta = Option{0.5, -3, 3}};
-    case Measure::swing:
-      return {.shrink = false, .values = false, .alpha = Option{1, 0, 1e9}, .beta = Option{0, -1.5, 2}};
-  }
-  throw OptionError("--measure is not a known measure");
-}
-
 template <class T>
 void require_range(std::string_view option, std::optional<T> value, double least, double most) {
   if (!value || (static_cast<double>(*value) >= least && static_cast<double>(*value) <= most)) return;
@@ -59,24 +21,19 @@ void require_range(std::string_view option, std::optional<T> value, double least
 
 }  // namespace
 
-MeasureOptions options_of(Measure measure) {
-  const Rules rules = rules_of(measure);
-  return {rules.shrink, rules.alpha.has_value(), rules.beta.has_value(), rules.values};
-}
-
 void validate(const SimilarityParams& params) {
-  const Rules rules = rules_of(params.measure);
+  const MeasureDescriptor rules = describe(params.measure);
   const auto require_honoured = [&](std::string_view option, bool given, bool honoured) {
     if (given && !honoured) {
       throw OptionError(fmt::format("{} does not apply to --measure {}", option, name_of(params.measure)));
     }
   };
-  const bool swing = params.measure == Measure::swing;
-  require_honoured("--shrink", params.shrink.has_value(), rules.shrink);
+  const bool swing = rules.family == Family::swing;
+  require_honoured("--shrink", params.shrink.has_value(), rules.shrink.has_value());
   require_honoured("--alpha", params.alpha.has_value(), rules.alpha.has_value());
   require_honoured("--beta", params.beta.has_value(), rules.beta.has_value());
-  require_honoured("--values", params.values != Values::binary, rules.values);
-  require_honoured("--center", params.center != Center::none, rules.values);
+  require_honoured("--values", params.values != Values::binary, rules.takes_values);
+  require_honoured("--center", params.center != Center::none, rules.takes_values);
   require_honoured("--user-offset", params.user_offset.has_value(), swing);
   require_honoured("--max-item-users", params.max_item_users.has_value(), swing);
   if (params.center != Center::none && params.values != Values::rating) {
@@ -85,7 +42,7 @@ void validate(const SimilarityParams& params) {
   if (params.seed && !params.max_item_users) throw OptionError("--seed applies only with --max-item-users");
 
   require_range("-k", std::optional(params.k), 1, DBL_MAX);
-  require_range("--shrink", params.shrink, 0, 1e30);
+  if (rules.shrink) require_range("--shrink", params.shrink, rules.shrink->least, rules.shrink->most);
   if (rules.alpha) require_range("--alpha", params.alpha, rules.alpha->least, rules.alpha->most);
   if (rules.beta) require_range("--beta", params.beta, rules.beta->least, rules.beta->most);
   require_range("--user-offset", params.user_offset, 0, 1e6);
@@ -99,14 +56,18 @@ void validate(const SimilarityParams& params) {
 
 Formula formula_of(const SimilarityParams& params) {
   validate(params);
-  const Rules rules = rules_of(params.measure);
-  return {.measure = params.measure,
+  const MeasureDescriptor rules = describe(params.measure);
+  const double alpha = params.alpha.value_or(rules.alpha ? rules.alpha->fallback : 1);
+  const double beta = params.beta.value_or(rules.beta ? rules.beta->fallback : 1);
+  return {.weights = rules.weights,
+          .denominator = rules.denominator,
+          .exponents = rules.exponents(alpha, beta),
           .values = params.values,
           .center = params.center,
           .normalize = params.normalize,
           .shrink = params.shrink.value_or(0),
-          .alpha = params.alpha.value_or(rules.alpha ? rules.alpha->fallback : 1),
-          .beta = params.beta.value_or(rules.beta ? rules.beta->fallback : 1),
+          .alpha = alpha,
+          .beta = beta,
           .user_offset = params.user_offset.value_or(0),
           .least = least_key(static_cast<float>(params.min_score.value_or(0))),
           .min_shared_users = static_cast<std::uint32_t>(params.min_shared_users.value_or(1))};

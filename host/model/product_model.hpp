@@ -23,8 +23,14 @@ inline constexpr double kRoundingAllowance = 4e-6;
 // The exponent that turns the users' weights into 32-bit terms, or -1 if they span too wide a range.
 inline int weight_exponent(const Formula& formula, const Totals& totals) {
   if (formula.values != Values::binary) return -1;
-  if (formula.measure == Measure::itemcf) return kTermBits + 4;  // 1 / ln(1 + rows) is near 2^-4 at worst
-  if (formula.measure != Measure::rp3beta) return 0;
+  switch (formula.weights) {
+    case Weights::equal:
+      return 0;
+    case Weights::inverse_log:
+      return kTermBits + 4;  // 1 / ln(1 + rows) is near 2^-4 at worst
+    case Weights::power:
+      break;
+  }
   const auto weight_exponent_at = [&](std::int64_t items) { return exponent_above(formula.user_weight(items, items)); };
   const int exponent = kTermBits + 1 - weight_exponent_at(greater<std::int64_t>(totals.longest_history, 2));
   return exponent + weight_exponent_at(2) <= 32 ? exponent : -1;
@@ -222,8 +228,7 @@ void scale_rows(Backend& backend, ProductModel<Backend>& model) {
 
 // Only these read the log's totals. Counting them makes a GPU wait for the host.
 inline bool needs_totals(const Formula& formula) {
-  return formula.values != Values::binary || formula.measure == Measure::lift || formula.measure == Measure::llr ||
-         formula.measure == Measure::rp3beta;
+  return formula.values != Values::binary || formula.reads_users() || formula.weights == Weights::power;
 }
 
 template <class Backend>

@@ -107,7 +107,7 @@ VectorOf<Backend, std::uint64_t> least_terms(Backend& backend, const ProductMode
 template <class Backend>
 VectorOf<Backend, float> score_errors(Backend& backend, const ProductModel<Backend>& model) {
   const ProductRows<Backend> rows = model.rows();
-  const bool counts_union = rows.formula.ratio(1.0, 1).shared != 0;
+  const bool counts_union = rows.formula.denominator == Denominator::overlap;
   if (!model.is_valued() || (model.has_fine_terms && !counts_union)) return {};
 
   const auto exposures = row_exposures(backend, model);

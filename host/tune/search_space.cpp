@@ -5,37 +5,11 @@
 #include <algorithm>
 
 #include "itemsim/similarity.hpp"
+#include "model/measures.hpp"
 #include "recommend/product.hpp"
 
 namespace itemsim::eval {
 namespace {
-
-// What a measure tries where the caller names nothing. An empty list leaves the option unset.
-struct Grid {
-  std::vector<double> shrinks;
-  std::vector<double> alphas;
-  std::vector<double> betas;
-  std::vector<Normalize> normalizations;
-};
-
-Grid default_grid(Measure measure) {
-  switch (measure) {
-    case Measure::cosine:
-      return {{0, 10}, {0.2, 0.5, 0.8}, {}};
-    case Measure::tversky:
-      return {{0, 10}, {0.3, 1}, {0.3, 1}};
-    case Measure::rp3beta:
-      return {{}, {0.5, 0.75}, {0.2, 0.4, 0.6}};
-    case Measure::lift:
-      return {{100, 1000, 10000}, {}, {}};
-    case Measure::llr:
-      return {{}, {}, {}, {Normalize::none, Normalize::max}};
-    case Measure::swing:
-      return {{}, {1, 5}, {0, 0.5}};
-    default:
-      return {{0, 10}, {}, {}};
-  }
-}
 
 // The caller's values, or else the defaults: without repeats.
 template <class Value>
@@ -49,7 +23,11 @@ std::vector<Value> chosen(const std::vector<Value>& given, const std::vector<Val
 }
 
 std::vector<Measure> measures_of(const TuneParams& params) {
-  return chosen(params.measures, {Measure::itemcf, Measure::cosine, Measure::jaccard, Measure::llr, Measure::rp3beta});
+  std::vector<Measure> defaults;
+  for (std::size_t at = 0; at < kNames<Measure>.size(); ++at) {
+    if (describe(static_cast<Measure>(at)).is_tuned_by_default) defaults.push_back(static_cast<Measure>(at));
+  }
+  return chosen(params.measures, defaults);
 }
 
 // Replaces each setting by one for each value of `field`.
@@ -66,14 +44,13 @@ void vary(std::vector<SimilarityParams>& settings, Field SimilarityParams::*fiel
 std::vector<SimilarityParams> settings_of(Measure measure, const TuneParams& params) {
   std::vector<SimilarityParams> settings{
       {.measure = measure, .min_user_items = params.min_user_items, .max_user_items = params.max_user_items}};
-  if (measure == Measure::swing) settings[0].max_item_users = params.max_item_users;
-  const MeasureOptions honoured = options_of(measure);
-  const Grid grid = default_grid(measure);
-  if (honoured.shrink) vary(settings, &SimilarityParams::shrink, chosen(params.shrinks, grid.shrinks));
-  if (honoured.alpha) vary(settings, &SimilarityParams::alpha, chosen(params.alphas, grid.alphas));
-  if (honoured.beta) vary(settings, &SimilarityParams::beta, chosen(params.betas, grid.betas));
-  if (honoured.values) vary(settings, &SimilarityParams::values, chosen(params.values, {}));
-  vary(settings, &SimilarityParams::normalize, chosen(params.normalizations, grid.normalizations));
+  const MeasureDescriptor rules = describe(measure);
+  if (rules.family == Family::swing) settings[0].max_item_users = params.max_item_users;
+  if (rules.shrink) vary(settings, &SimilarityParams::shrink, chosen(params.shrinks, rules.shrink->tried));
+  if (rules.alpha) vary(settings, &SimilarityParams::alpha, chosen(params.alphas, rules.alpha->tried));
+  if (rules.beta) vary(settings, &SimilarityParams::beta, chosen(params.betas, rules.beta->tried));
+  if (rules.takes_values) vary(settings, &SimilarityParams::values, chosen(params.values, {}));
+  vary(settings, &SimilarityParams::normalize, chosen(params.normalizations, rules.normalizations_tried));
   return settings;
 }
 
@@ -122,7 +99,7 @@ void validate(const TuneParams& params, Engine engine) {
   require_use(!params.betas.empty(), "--beta", [](Measure measure) { return options_of(measure).beta; });
   require_use(!params.values.empty(), "--values", [](Measure measure) { return options_of(measure).values; });
   require_use(params.max_item_users.has_value(), "--max-item-users",
-              [](Measure measure) { return measure == Measure::swing; });
+              [](Measure measure) { return describe(measure).family == Family::swing; });
   for (const eval::Computation& computation : eval::computations_of(params)) validate(computation.params, engine);
 }
 

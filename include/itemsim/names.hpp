@@ -18,10 +18,10 @@ inline constexpr std::array<std::string_view, 0> kNames{};
 
 template <>
 inline constexpr auto kNames<Engine> = std::to_array<std::string_view>({"auto", "cpu", "gpu", "cusparse"});
+#define ITEMSIM_NAME(name) #name,
 template <>
-inline constexpr auto kNames<Measure> = std::to_array<std::string_view>({"itemcf", "cosine", "jaccard", "dice",
-                                                                         "tversky", "dot", "lift", "llr", "rp3beta",
-                                                                         "swing"});
+inline constexpr auto kNames<Measure> = std::to_array<std::string_view>({ITEMSIM_MEASURES(ITEMSIM_NAME)});
+#undef ITEMSIM_NAME
 template <>
 inline constexpr auto kNames<Values> = std::to_array<std::string_view>({"binary", "rating", "tfidf", "bm25"});
 template <>

@@ -6,8 +6,13 @@
 
 namespace itemsim {
 
-/// docs/formulas.md defines each of them.
-enum class Measure { itemcf, cosine, jaccard, dice, tversky, dot, lift, llr, rp3beta, swing };
+/// docs/formulas.md defines each of them. One list gives the measures their values and their names.
+#define ITEMSIM_MEASURES(each)                                                                                  \
+  each(itemcf) each(cosine) each(jaccard) each(dice) each(tversky) each(dot) each(lift) each(llr) each(rp3beta) \
+      each(swing)
+#define ITEMSIM_ENUMERATOR(name) name,
+enum class Measure { ITEMSIM_MEASURES(ITEMSIM_ENUMERATOR) };
+#undef ITEMSIM_ENUMERATOR
 enum class Values { binary, rating, tfidf, bm25 };
 enum class Center { none, user, item };
 enum class Normalize { none, max, sum };

@@ -112,7 +112,8 @@ Lists compute(HostBackend& backend, const Model& model, const SimilarityParams& 
 
 }  // namespace
 
-Lists product_similarity(Histories<HostBackend> matrix, const SimilarityParams& params, const Execution& execution) {
+Lists similarity(ProductFamily /*family*/, Histories<HostBackend> matrix, const SimilarityParams& params,
+                 const Execution& execution) {
   Stage stage(execution, "similarity");
   HostBackend backend(execution);
   const Model model = make_product_model(backend, matrix, params);

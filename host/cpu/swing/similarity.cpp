@@ -123,7 +123,8 @@ class SwingJob {
 
 }  // namespace
 
-Lists swing_similarity(Histories<HostBackend> matrix, const SimilarityParams& params, const Execution& execution) {
+Lists similarity(SwingFamily /*family*/, Histories<HostBackend> matrix, const SimilarityParams& params,
+                 const Execution& execution) {
   Stage stage(execution, "similarity");
   HostBackend backend(execution);
   const std::int32_t items = matrix.csr.columns;
