@@ -1,6 +1,9 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# The tests spend their time in the library, and compile in half the time so.
+add_compile_options(-O1)
+
 add_library(test_common STATIC common/matrices.cpp common/reference.cpp)
 target_include_directories(test_common PUBLIC .)
 target_link_libraries(test_common PUBLIC itemsim_internal GTest::gmock_main)
@@ -16,6 +19,8 @@ endfunction()
 foreach(folder base model cpu api log io eval cli)
   add_test_program(${folder} ${folder} itemsim)
 endforeach()
+target_sources(test_io PRIVATE fuzz/harness.cpp)
+target_compile_definitions(test_io PRIVATE ITEMSIM_FUZZ_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds")
 add_dependencies(test_cli itemsim_cli)
 target_compile_definitions(test_cli PRIVATE ITEMSIM_PROGRAM="$<TARGET_FILE:itemsim_cli>")
 
@@ -34,5 +39,5 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   target_sources(test_emulated PRIVATE ${cuda_sources})
   target_compile_definitions(test_emulated PRIVATE ITEMSIM_EMULATED)
   # Kernels reuse shared memory under several types, as CUDA allows.
-  target_compile_options(test_emulated PRIVATE -O1 -fno-strict-aliasing -Wno-unknown-pragmas)
+  target_compile_options(test_emulated PRIVATE -fno-strict-aliasing -Wno-unknown-pragmas)
 endif()

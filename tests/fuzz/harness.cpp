@@ -105,7 +105,7 @@ void neighbors(std::uint8_t choice, std::string_view text) {
   };
   const std::optional<NamedLists> lists =
       read_both_ways(choice, [&](const BlockPlan& plan) { return read(file, plan); });
-  if (!lists) return;
+  if (!lists || lists->lists.entries() == 0) return;
   const MemoryFile copy;
   write_neighbors(copy.path(), *lists, {static_cast<ListFormat>((choice >> 2) % 3)}, kOneThread);
   require(lines_of(read(copy, {1, 1 << 13})) == lines_of(*lists), "neighbours read back as they were written");

@@ -119,6 +119,17 @@ TEST(Cells, OnlyWhatASpreadsheetWouldRunIsGuarded) {
   EXPECT_EQ(cell("a;=1"), "\"a;=1\"");
 }
 
+TEST_F(Writing, NeighboursThatWereCutShortAreRefused) {
+  for (const char* cut : {"item,neighbor,score\na,b,0.9\na,c,8.1", "a\tb:0.9,c:8.1"}) {
+    EXPECT_THAT(failure_of([&] { return neighbors(cut); }), testing::HasSubstr("cut short"));
+  }
+  EXPECT_THAT(failure_of([&] {
+                read_neighbors({save("a.json", kJson), save("b.json", "")});
+              }),
+              testing::HasSubstr("b.json"));
+  EXPECT_THROW(write_text(at("n.csv.zst"), "text"), OptionError);
+}
+
 TEST_F(Writing, ANewFileKeepsTheOldOnesAccessList) {
   write_text(at("out"), "old");
   if (shell("setfacl -m u:12345:r,g::- out && setfacl -d -m u:23456:rw .") != 0) GTEST_SKIP() << "no access lists here";
@@ -136,7 +147,7 @@ TEST_F(Writing, WaitsForRoomInANonBlockingPipe) {
   std::array<int, 2> ends{};
   ASSERT_EQ(pipe2(ends.data(), O_CLOEXEC), 0);
   const File reading(ends[0]);
-  std::optional<File> writing(ends[1]);
+  File writing(ends[1]);
   fcntl(ends[1], F_SETFL, O_NONBLOCK);
   const std::string text(1 << 20, 'x');
   std::size_t received = 0;
@@ -145,7 +156,7 @@ TEST_F(Writing, WaitsForRoomInANonBlockingPipe) {
     for (ssize_t count = 0; (count = ::read(ends[0], little.data(), little.size())) > 0;) received += count;
   });
   EXPECT_NO_THROW(write_text(fmt::format("/dev/fd/{}", ends[1]), text));
-  writing.reset();
+  writing = File();
   reader.join();
   EXPECT_EQ(received, text.size());
 }

@@ -72,7 +72,13 @@ class BlockReader {
           offset = std::exchange(offset_, offset_ + (block.end - block.begin));
         });
     if (block.begin == block.end) return;
-    if (block.end[-1] != format_.newline) *block.end++ = format_.newline;
+    if (block.end[-1] != format_.newline) {
+      if (format_.must_end_line && block.end != block.begin) {
+        throw InputError(input_.name() +
+                         " ends within a line, so it may have been cut short; if it is whole, add a line break");
+      }
+      *block.end++ = format_.newline;
+    }
     try {
       const std::int64_t lines = check_text({block.begin, block.end}, format_.newline);
       parse(block, worker);

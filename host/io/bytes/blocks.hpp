@@ -27,6 +27,7 @@ struct BlockFormat {
   // The bytes of whole records at the start of `text`, of which the first `seen` held none. Unset,
   // a record is a line.
   std::function<std::size_t(std::string_view text, std::size_t seen)> whole_records;
+  bool must_end_line = false;  // whether a last line without a line break shows that the file was cut short
 };
 
 struct BlockPlan {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fmt/core.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -42,6 +43,18 @@ auto uninterrupted(const Call& call) {
   for (;;) {
     const auto result = call();
     if (result >= 0 || errno != EINTR) return result;
+  }
+}
+
+// The same for reading (POLLIN) or writing (POLLOUT), which also waits where another program has made a
+// shared descriptor non-blocking.
+template <class Call>
+auto when_ready(int descriptor, short event, const Call& call) {  // NOLINT(google-runtime-int): poll's type
+  for (;;) {
+    const auto result = uninterrupted(call);
+    if (result >= 0 || errno != EAGAIN) return result;
+    pollfd ready{descriptor, event, 0};
+    poll(&ready, 1, -1);
   }
 }
 

@@ -45,7 +45,8 @@ class FileStream : public Stream {
     peeked_.erase(0, first);
     if (ended_) return first;
     const std::size_t rest = read_fully(size - first, name_, [&](std::size_t done) {
-      return ::read(descriptor_, out + first + done, size - first - done);
+      return when_ready(descriptor_, POLLIN,
+                        [&] { return ::read(descriptor_, out + first + done, size - first - done); });
     });
     ended_ = first + rest < size;
     return first + rest;

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <linux/limits.h>
-#include <poll.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <zlib.h>
@@ -15,6 +14,7 @@
 #include <random>
 
 #include "base/parallel.hpp"
+#include "io/bytes/input.hpp"
 #include "io/bytes/turns.hpp"
 #include "io/text/text.hpp"
 #include "itemsim/array.hpp"
@@ -132,6 +132,8 @@ OutputFile::OutputFile(const fs::path& path)
     : name_(path == "-" ? "standard output" : path.string()),
       gzip_(folded(path.extension().string()) == "gz"),
       target_(replaced_file(path)) {
+  if (!gzip_ && has_compressed_name(path))
+    throw OptionError(fmt::format("{}: an output can be compressed only as .gz", name_));
   if (!target_.empty()) {
     create_beside_target();
     return;
@@ -178,15 +180,10 @@ void OutputFile::create_beside_target() {
 
 void OutputFile::write_bytes(std::string_view bytes, std::int64_t offset) const {
   while (!bytes.empty()) {
-    const ssize_t count = uninterrupted([&] {
+    const ssize_t count = when_ready(file_.get(), POLLOUT, [&] {
       return target_.empty() ? ::write(file_.get(), bytes.data(), bytes.size())
                              : pwrite(file_.get(), bytes.data(), bytes.size(), offset);
     });
-    if (count < 0 && errno == EAGAIN) {  // another program has made a shared descriptor non-blocking
-      pollfd room{file_.get(), POLLOUT, 0};
-      poll(&room, 1, -1);
-      continue;
-    }
     if (count < 0) throw_file_error("write", name_);
     bytes.remove_prefix(count);
     offset += count;

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "base/list_writer.hpp"
+#include "base/memory.hpp"
 #include "base/parallel.hpp"
 #include "io/rows/row_source.hpp"
 #include "io/table/table_header.hpp"
@@ -92,13 +93,25 @@ NamedLists read_neighbors_in_blocks(const std::vector<std::filesystem::path>& pa
                                     const Execution& execution) {
   if (paths.empty()) throw OptionError("--neighbors names no file");
   std::vector<Part> files;
-  for (const auto& path : paths) std::ranges::move(list_parts(path), std::back_inserter(files));
+  for (const auto& path : paths) {
+    // Only a file of lists can be empty and whole.
+    const std::string extension = extension_of(path);
+    const bool has_opening = extension == "json" || extension == "csv" || extension == "tsv";
+    if (has_opening && std::filesystem::is_regular_file(path) && input_bytes(path) == 0)
+      throw InputError(path.string() + " is empty");
+    std::ranges::move(list_parts(path), std::back_inserter(files));
+  }
   const std::string name = paths.front().string() + (paths.size() > 1 ? " and the other --neighbors files" : "");
   Stage stage(execution, "read neighbours");
   ReadReport report;
   Rows rows = read_files(files, name, {}, {.ratings = true}, plan, stage, report, read_part);
   if (report.bytes == 0) throw InputError(name + " is empty");
   if (report.skipped_rows > 0) throw InputError(name + ": an entry has no item or no neighbour");
+
+  for (const std::string& text : report.warnings) warn(execution, fmt::format("{}: {}", name, text));
+  // Grouping holds a key and a second copy of the scores, which is more than the lists will take.
+  require_memory(rows.size() * std::int64_t{sizeof(std::int32_t) + sizeof(double)}, "sorting " + name,
+                 "compute the neighbours with a lower -k");
 
   const Array<std::int64_t> starts = group_by_user(rows, plan.threads);
   ListWriter lists(rows.user_ids->size(), plan.threads);

@@ -53,8 +53,10 @@ ReadReport merged_report(std::vector<ReadReport> reports, const std::vector<Part
 
 }  // namespace
 
-void RowSource::read(const BlockFormat& format, const std::function<void(const Block&, RowSink)>& parse) {
+void RowSource::read(BlockFormat format, const std::function<void(const Block&, RowSink)>& parse) {
   constexpr int kBlockBits = 36;
+  // Half a score is another number. JSON, which goes by offsets, has its closing bracket.
+  format.must_end_line = scores && !format.by_offset;
   report.compression = input.compression();
   report.bytes = for_each_block(input, format, plan, [&](const Block& block, int worker) {
     const std::int64_t bytes = block.end - block.begin;

@@ -29,7 +29,7 @@ struct RowSource {
   ReadReport report;
 
   // Has `parse` turn each block into rows.
-  void read(const BlockFormat& format, const std::function<void(const Block&, RowSink)>& parse);
+  void read(BlockFormat format, const std::function<void(const Block&, RowSink)>& parse);
 };
 
 // Calls read(source) for each file and returns the rows. Many files are read side by side.
