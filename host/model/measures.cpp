@@ -78,6 +78,8 @@ MeasureDescriptor describe(Measure measure) {
   throw OptionError("--measure is not a known measure");
 }
 
+bool needs_order(Measure /*measure*/) { return false; }
+
 MeasureOptions options_of(Measure measure) {
   const MeasureDescriptor descriptor = describe(measure);
   return {descriptor.shrink.has_value(), descriptor.alpha.has_value(), descriptor.beta.has_value(),

@@ -28,6 +28,10 @@ template <>
 inline constexpr auto kNames<Center> = std::to_array<std::string_view>({"none", "user", "item"});
 template <>
 inline constexpr auto kNames<Normalize> = std::to_array<std::string_view>({"none", "max", "sum"});
+template <>
+inline constexpr auto kNames<Pairs> = std::to_array<std::string_view>({"once", "all"});
+template <>
+inline constexpr auto kNames<UserWeight> = std::to_array<std::string_view>({"log", "none"});
 
 template <class Enum>
 constexpr std::string_view name_of(Enum value) {

@@ -16,6 +16,8 @@ enum class Measure { ITEMSIM_MEASURES(ITEMSIM_ENUMERATOR) };
 enum class Values { binary, rating, tfidf, bm25 };
 enum class Center { none, user, item };
 enum class Normalize { none, max, sum };
+enum class Pairs { once, all };
+enum class UserWeight { log, none };
 
 struct Statistics;
 
@@ -50,10 +52,23 @@ struct SimilarityParams {
 
   /// The whole log's statistics, where the matrix holds only the users of `only_items`.
   const Statistics* statistics = nullptr;
+
+  /// Co-visitation only. Durations are in seconds.
+  std::optional<std::int64_t> window;
+  std::optional<double> time_window;
+  std::optional<double> step_decay;
+  std::optional<double> step_power;
+  std::optional<double> half_life;
+  std::optional<double> backward;
+  std::optional<Pairs> pairs;
+  std::optional<UserWeight> user_weight;
 };
 
 /// Throws OptionError unless the options go together. Every call that takes them does this first.
 void validate(const SimilarityParams& params);
+
+/// Whether the measure reads a matrix's `events`.
+bool needs_order(Measure measure);
 
 /// Which options a measure honours.
 struct MeasureOptions {
