@@ -1,23 +1,29 @@
 #include "cli/command.hpp"
 
-#include <algorithm>
+#include <fmt/core.h>
+
+#include "cli/text.hpp"
+#include "itemsim/output.hpp"
 
 namespace itemsim::cli {
 
-bool Options::given(std::string_view name) const {
-  return std::ranges::any_of(all_, [&](const Option& option) { return option.names == name && !option.given.empty(); });
+void Command::start(Console& console, const std::vector<Path>& outputs, const Path& computed) {
+  if (execution_.engine == Engine::cpu) arguments.refuse("with --engine cpu", {Group::device});
+  check_paths(arguments.inputs(), outputs);
+  arguments.read_id_files(reading_.encoding);
+  execution_.observer = &console;
+  if (!computed.empty()) warm_up(execution_, input_bytes(computed));
 }
 
-std::vector<std::string> Options::words_of(std::string_view heading) const {
-  std::vector<std::string> words;
-  for (const Option& option : all_) {
-    if (option.group != heading) continue;
-    for (const std::string& value : option.given) {
-      words.push_back(option.name());
-      if (!option.value.empty()) words.push_back(value);
-    }
-  }
-  return words;
+Log Command::read(const Path& path, bool keep_ratings) const {
+  ReadOptions reading = reading_;
+  reading.keep_ratings = keep_ratings;
+  Log log = read_log(path, reading, execution_);
+  const auto [users, items] = reading.swap_roles ? std::pair(log.matrix.items, log.matrix.users)
+                                                 : std::pair(log.matrix.users, log.matrix.items);
+  execution_.observer->note(fmt::format("{}: {} users, {} items, {} pairs", path.string(), count_text(users),
+                                        count_text(items), count_text(std::ssize(log.matrix.columns))));
+  return log;
 }
 
 }  // namespace itemsim::cli

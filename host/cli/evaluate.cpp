@@ -4,7 +4,6 @@
 
 #include "cli/option_groups.hpp"
 #include "cli/text.hpp"
-#include "itemsim/output.hpp"
 
 namespace itemsim::cli {
 namespace {
@@ -51,42 +50,36 @@ std::string text_report(const Evaluation& evaluation) {
 class EvaluateCommand : public Command {
  public:
   EvaluateCommand() : Command("evaluate", "Measure how well recommendations from TRAIN predict TEST") {
-    options.add("TRAIN", "FILE", train_path_, "The users' histories").required = true;
-    options.add("TEST", "FILE", test_path_, "What they went on to choose").required = true;
-    options.add("--at", "N,...", at_, "The list lengths to measure (10,100)");
-    options.flag("--json", json_, "Print JSON instead of a table");
-    ranking_.declare(options);
-    reading_.declare(options);
-    execution_.declare(options, true);
+    arguments.add_input("TRAIN", train_path_, "The users' histories");
+    arguments.add_input("TEST", test_path_, "What they went on to choose");
+    arguments.add("--json", json_, "Print JSON instead of a table");
+    arguments.add_table(params_);
+    source_.declare(arguments);
+    arguments.add_table(reading_, {Group::similarity});
+    arguments.add_table(execution_);
   }
 
   void run(Console& console) override {
-    EvaluateParams<std::string> params{.ranking = ranking_.ranking};
-    if (!at_.empty()) params.at = at_;
-    validate(params);
-    check_paths(ranking_.inputs({train_path_, test_path_}), {});
-    ranking_.prepare(options, execution_.engine(), reading_.values.encoding);
-    params.excluded = std::move(ranking_.excluded);
-    const bool computes = ranking_.neighbor_files.empty();
-    const Execution execution = execution_.start(console, computes ? train_path_ : Path());
+    validate(params_);
+    source_.check(arguments, execution_.engine);
+    const bool computes = source_.files.empty();
+    start(console, {}, computes ? train_path_ : Path());
 
-    train_ = reading_.read(train_path_, ranking_.needs_ratings(), execution);
-    test_ = reading_.read(test_path_, false, execution);
-    if (!computes) neighbors_ = read_neighbors(ranking_.neighbor_files, execution);
-    const Evaluation evaluation =
-        computes ? evaluate(train_, test_, ranking_.measure.params_for(train_, console), params, execution)
-                 : evaluate(train_, test_, neighbors_, params, execution);
+    train_ = read(train_path_, source_.needs_ratings(params_.ranking));
+    test_ = read(test_path_, false);
+    arguments.find_items(train_, console);
+    if (!computes) neighbors_ = read_neighbors(source_.files, execution_);
+    const Evaluation evaluation = computes ? evaluate(train_, test_, source_.measure, params_, execution_)
+                                           : evaluate(train_, test_, neighbors_, params_, execution_);
     print(json_ ? json_report(evaluation) : text_report(evaluation));
   }
 
  private:
   Path train_path_;
   Path test_path_;
-  std::vector<std::int64_t> at_;
+  EvaluateParams<std::string> params_;
   bool json_ = false;
-  RankingOptions ranking_;
-  ReadingOptions reading_;
-  ExecutionOptions execution_;
+  NeighborOptions source_;
   Log train_;
   Log test_;
   NamedLists neighbors_;

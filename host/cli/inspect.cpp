@@ -9,7 +9,6 @@
 #include "cli/option_groups.hpp"
 #include "cli/text.hpp"
 #include "itemsim/lookup.hpp"
-#include "itemsim/output.hpp"
 
 namespace itemsim::cli {
 namespace {
@@ -66,35 +65,31 @@ std::string estimates_text(const Inspection& found, const Execution& execution) 
 class InspectCommand : public Command {
  public:
   InspectCommand() : Command("inspect", "Show how a log is read, its shape, and what computing would cost") {
-    options.add("LOG", "FILE", log_path_, "The log; - is standard input").required = true;
-    options.add("--heaviest", "N", heaviest_, "Users and items to name (5)");
-    labeling_.declare(options, "Titles for the items, such as movies.csv");
-    reading_.declare(options);
-    execution_.declare(options, false);
+    arguments.add_input("LOG", log_path_, "The log; - is standard input");
+    arguments.add("--heaviest", heaviest_, "Users and items to name", {.least = 0});
+    labeling_.declare(arguments, "Titles for the items, such as movies.csv");
+    arguments.add_table(reading_, {Group::similarity});
+    arguments.add_table(execution_, kEngineGroups);
   }
 
   void run(Console& console) override {
-    if (heaviest_ < 0) throw OptionError("--heaviest must not be negative");
-    check_paths({log_path_, labeling_.file}, {});
-    const Execution execution = execution_.start(console);
-    const Labels labels = labeling_.read(reading_.values.encoding);
-    log_ = read_log(log_path_, reading_.get(), execution);
+    start(console);
+    const Labels labels = labeling_.read(reading_.encoding);
+    log_ = read_log(log_path_, reading_, execution_);
     std::string text = "Reading\n";
     for (const std::string& line : console.take_notes()) text += fmt::format("  {}\n", printable(line));
 
-    const Inspection found = inspect(log_.matrix.view(), heaviest_, execution);
+    const Inspection found = inspect(log_.matrix.view(), heaviest_, execution_);
     text += "\nCounts\n" + counts_text(found);
     text += degrees_text(found.users, "Items a user", "users", found.pairs, *log_.user_ids, {});
     text += degrees_text(found.items, "Users an item", "items", found.pairs, *log_.item_ids, labels);
-    print(text + estimates_text(found, execution));
+    print(text + estimates_text(found, execution_));
   }
 
  private:
   Path log_path_;
   LabelOptions labeling_;
   std::int32_t heaviest_ = 5;
-  ReadingOptions reading_;
-  ExecutionOptions execution_;
   Log log_;
 };
 

@@ -4,7 +4,6 @@
 
 #include "cli/option_groups.hpp"
 #include "cli/text.hpp"
-#include "itemsim/output.hpp"
 
 namespace itemsim::cli {
 namespace {
@@ -30,22 +29,21 @@ std::string other_matches_text(std::span<const TitledItem> others) {
 class LookupCommand : public Command {
  public:
   LookupCommand() : Command("lookup", "Show an item's neighbours, with titles") {
-    options.add("NEIGHBORS", "FILE", neighbors_path_, "What `similarity` wrote").required = true;
-    options.add("ITEM", "TEXT", query_, "An id or, with --labels, words of a title").required = true;
-    options.add("-n", "N", n_, "Neighbours to show (10)");
-    labeling_.declare(options, "A table of ids and titles, such as movies.csv");
-    options.add("--encoding", "NAME", encoding_, "The encoding of --labels (utf-8)");
-    execution_.declare(options, false);
+    arguments.add_input("NEIGHBORS", neighbors_path_, "What `similarity` wrote");
+    arguments.add("ITEM", query_, "An id or, with --labels, words of a title", {.placeholder = "TEXT"}).is_required =
+        true;
+    arguments.add("-n", n_, "Neighbours to show", {.least = 1});
+    labeling_.declare(arguments, "A table of ids and titles, such as movies.csv");
+    arguments.add("--encoding", encoding_, "The encoding of --labels", {.unset = "utf-8"});
+    arguments.add_table(execution_, kEngineGroups);
   }
 
   void run(Console& console) override {
-    if (n_ < 1) throw OptionError("-n must be at least 1");
     if (!encoding_.empty() && labeling_.file.empty()) throw OptionError("--encoding has no effect without --labels");
-    check_paths({neighbors_path_, labeling_.file}, {});
-    const Execution execution = execution_.start(console);
+    start(console);
     labels_ = labeling_.read(encoding_);
-    neighbors_ = read_neighbors({neighbors_path_}, execution);
-    const Lookup found = lookup(neighbors_, query_, labels_, n_, execution);
+    neighbors_ = read_neighbors({neighbors_path_}, execution_);
+    const Lookup found = lookup(neighbors_, query_, labels_, n_, execution_);
     const TitledItem& item = found.matches.front();
     print(fmt::format("{}\n{}{}", printable(titled_text(item.id, item.title)), neighbors_text(found.neighbors),
                       other_matches_text(std::span(found.matches).subspan(1))));
@@ -57,7 +55,6 @@ class LookupCommand : public Command {
   std::string query_;
   std::string encoding_;
   std::int64_t n_ = 10;
-  ExecutionOptions execution_;
   Labels labels_;
   NamedLists neighbors_;
 };

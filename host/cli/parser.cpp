@@ -1,21 +1,57 @@
+#include <fmt/format.h>
+
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
 #include "cli/command.hpp"
-#include "itemsim/execution.hpp"
 
 namespace itemsim::cli {
 namespace {
+
+std::string heading_of(Group group) {
+  if (group == Group::measure) return "Measure";
+  if (group == Group::ranking) return "Ranking";
+  if (group == Group::search) return "Search (each list replaces its default)";
+  if (group == Group::every_setting) return "In every setting";
+  if (group == Group::output) return "Output";
+  if (group == Group::threads) return "Execution";
+  if (std::ranges::count(kEngineGroups, group) != 0) return "Engine";
+  return std::ranges::count(kReadingGroups, group) != 0 ? "Reading" : "Options";
+}
+
+// Whether one word may hold several values, between commas.
+bool takes_commas(const Argument& argument) {
+  return argument.is_list && !argument.is_id_file() && argument.rules.placeholder.empty();
+}
+
+std::string placeholder_of(const Argument& argument) {
+  if (!argument.rules.placeholder.empty()) return std::string(argument.rules.placeholder);
+  if (argument.is_id_file()) return "FILE";
+  const std::map<OptionKind, std::string> placeholders{{OptionKind::integer, "N"}, {OptionKind::bytes, "SIZE"},
+                                                       {OptionKind::number, "X"},  {OptionKind::name, "NAME"},
+                                                       {OptionKind::text, "TEXT"}, {OptionKind::pairs, "NAME=X,..."},
+                                                       {OptionKind::ids, "ITEM"}};
+  return placeholders.at(argument.kind) + (takes_commas(argument) ? ",..." : "");
+}
+
+std::string help_of(const Argument& argument) {
+  std::string help = argument.help();
+  if (argument.is_id_file()) help += ", one a line";
+  if (argument.kind == OptionKind::ids)
+    help += takes_commas(argument) ? "; \\, is a comma in an id" : "; may be repeated";
+  if (argument.kind == OptionKind::bytes) help += ", such as 4G";
+  return argument.choices.empty() ? help : fmt::format("{}\n{}", help, fmt::join(argument.choices, " | "));
+}
 
 // Gives a usage line with what is required, which CLI11 is not told.
 class Help : public CLI::Formatter {
  public:
   explicit Help(Command& command) : usage_("Usage: itemsim " + std::string(command.name)) {
-    for (const Option& option : command.options.all()) {
-      if (!option.required) continue;
-      usage_.append(" ").append(option.name());
-      if (option.names.starts_with('-')) usage_.append(" ").append(option.value);
+    for (const Argument& argument : command.arguments.all) {
+      if (!argument.is_required) continue;
+      usage_.append(" ").append(argument.name);
+      if (!argument.is_positional()) usage_.append(" ").append(placeholder_of(argument));
     }
   }
 
@@ -27,34 +63,41 @@ class Help : public CLI::Formatter {
   std::string usage_;
 };
 
-void declare(CLI::App& app, Option& option) {
-  if (option.value.empty()) {
-    const auto keep = [&option] { option.given = {""}; };
-    app.add_flag_callback(option.names, keep, option.help)->group(option.group);
+void declare(CLI::App& app, Argument& argument) {
+  const std::string names(argument.name == "-o" ? "-o,--output" : argument.name);
+  const std::string heading = heading_of(argument.group);
+  if (argument.is_flag()) {
+    const auto add_flag = [&](const std::string& name, const char* value, const std::string& help) {
+      app.add_flag_callback(
+             name, [&argument, value] { argument.given.emplace_back(value); }, help)
+          ->group(heading);
+    };
+    add_flag(names, "true", help_of(argument));
+    if (argument.kind == OptionKind::yes_or_no) add_flag(argument.opposite(), "false", "The opposite of " + names);
     return;
   }
-  const CLI::callback_t keep = [&option](const CLI::results_t& values) {
-    option.given = values;
+  const CLI::callback_t keep = [&argument](const CLI::results_t& values) {
+    argument.given = values;
     return true;
   };
-  CLI::Option* declared = app.add_option(option.names, keep, option.help);
-  declared->group(option.group);
-  declared->option_text(option.value + (option.greedy ? "..." : ""));
-  if (option.repeatable) declared->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  CLI::Option* declared = app.add_option(names, keep, help_of(argument));
+  declared->group(heading);
+  declared->option_text(placeholder_of(argument) + (argument.is_greedy ? "..." : ""));
+  if (argument.is_list && !argument.is_id_file()) declared->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   // With "extra" arguments allowed, CLI11 would take a word in square brackets apart.
   constexpr int kMostWords = 1 << 20;
-  if (option.greedy) declared->expected(1, kMostWords)->allow_extra_args(false);
+  if (argument.is_greedy) declared->expected(1, kMostWords)->allow_extra_args(false);
 }
 
 // In `--neighbors a.json b.json log.csv`, the option has taken the positional arguments too.
-void recover_positionals(Options& options) {
-  std::vector<Option*> positionals;
-  Option* taker = nullptr;
-  for (Option& option : options.all()) {
-    if (option.greedy) taker = &option;
-    if (option.names.starts_with('-')) continue;
-    if (!option.given.empty() || options.given(option.waived_by)) return;
-    positionals.push_back(&option);
+void recover_positionals(Arguments& arguments) {
+  std::vector<Argument*> positionals;
+  Argument* taker = nullptr;
+  for (Argument& argument : arguments.all) {
+    if (argument.is_greedy) taker = &argument;
+    if (!argument.is_positional()) continue;
+    if (!argument.given.empty() || arguments.given(argument.waived_by)) return;
+    positionals.push_back(&argument);
   }
   if (taker == nullptr || taker->given.size() <= positionals.size()) return;
   for (; !positionals.empty(); positionals.pop_back(), taker->given.pop_back()) {
@@ -62,16 +105,52 @@ void recover_positionals(Options& options) {
   }
 }
 
-void store_values(Command& command) {
-  recover_positionals(command.options);
-  for (const Option& option : command.options.all()) {
-    if (option.required && option.given.empty() && !command.options.given(option.waived_by)) {
-      throw OptionError(option.name() + " is required; --help lists the options");
+std::int64_t parse_size(std::string_view option, std::string_view text) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  const std::string_view unit = text.substr(end - text.data());
+  const std::size_t power = unit.empty() ? 0 : std::string_view("KMGT").find(std::toupper(unit[0] & 0xff)) + 1;
+  const std::string_view ending = unit.substr(power == 0 ? 0 : 1);
+  const double bytes = number * std::pow(ending == "B" ? 1000 : 1024, power);
+  const bool known_unit = power > 0 && (ending.empty() || ending == "B" || ending == "iB");
+  if (error == std::errc() && known_unit && bytes >= 1 && bytes < 0x1p62) return static_cast<std::int64_t>(bytes);
+  throw OptionError(fmt::format("{}: '{}' is not a size such as 512M or 1.5G", option, text));
+}
+
+// The words for the argument's field.
+Words values_of(const Argument& argument) {
+  if (argument.is_flag() && argument.given.front() != argument.given.back()) {
+    throw OptionError(fmt::format("{} and {} exclude each other", argument.name, argument.opposite()));
+  }
+  Words values;
+  for (const std::string& word : argument.given) {
+    if (word.empty() && argument.kind != OptionKind::text) {
+      throw OptionError(fmt::format("{}: the value is empty", argument.name));
     }
-    try {
-      for (const std::string& value : option.given) option.store(value);
-    } catch (const OptionError& error) {
-      throw OptionError(option.name() + ": " + error.what());
+    if (!takes_commas(argument)) {
+      values.push_back(argument.kind == OptionKind::bytes ? word_of(parse_size(argument.name, word)) : word);
+      continue;
+    }
+    values.emplace_back();
+    for (std::size_t at = 0; at < word.size(); ++at) {
+      if (word[at] == ',') {
+        values.emplace_back();
+      } else {
+        values.back() += word[word.compare(at, 2, "\\,") == 0 ? ++at : at];
+      }
+    }
+  }
+  return values;
+}
+
+void store_values(Arguments& arguments) {
+  recover_positionals(arguments);
+  for (const Argument& argument : arguments.all) {
+    if (!argument.given.empty()) {
+      const Words values = values_of(argument);
+      if (!argument.is_id_file()) argument.assign(values);
+    } else if (argument.is_required && !arguments.given(argument.waived_by)) {
+      throw OptionError(fmt::format("{} is required; --help lists the options", argument.name));
     }
   }
 }
@@ -86,7 +165,7 @@ Command* parse_command_line(int argc, const char* const* argv, const Commands& c
     CLI::App* declared = app.add_subcommand(std::string(command->name), std::string(command->purpose));
     declared->group("Commands");
     declared->formatter(std::make_shared<Help>(*command));
-    for (Option& option : command->options.all()) declare(*declared, option);
+    for (Argument& argument : command->arguments.all) declare(*declared, argument);
   }
   try {
     app.parse(argc, argv);
@@ -101,7 +180,7 @@ Command* parse_command_line(int argc, const char* const* argv, const Commands& c
   std::string names;
   for (const auto& command : commands) {
     if (app.got_subcommand(std::string(command->name))) {
-      store_values(*command);
+      store_values(command->arguments);
       return command.get();
     }
     names.append(names.empty() ? "" : ", ").append(command->name);

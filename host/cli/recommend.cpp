@@ -5,25 +5,11 @@
 #include "cli/option_groups.hpp"
 #include "cli/text.hpp"
 #include "itemsim/lookup.hpp"
-#include "itemsim/output.hpp"
 
 namespace itemsim::cli {
 namespace {
 
-std::vector<std::string> basket_items(const std::vector<std::string>& words) {
-  std::vector<std::string> items;
-  for (const std::string& word : words) {
-    items.emplace_back();
-    for (std::size_t at = 0; at < word.size(); ++at) {
-      if (word[at] == ',') {
-        items.emplace_back();
-      } else {
-        items.back() += word[word.compare(at, 2, "\\,") == 0 ? ++at : at];
-      }
-    }
-  }
-  return items;
-}
+constexpr std::int64_t kDefaultReasons = 5;
 
 // One user's list, each recommendation above its reasons.
 std::string list_text(const Recommendations<NamedLists>& result, std::int32_t row, const Labels& labels) {
@@ -51,70 +37,63 @@ std::string list_text(const Recommendations<NamedLists>& result, std::int32_t ro
 class RecommendCommand : public Command {
  public:
   RecommendCommand() : Command("recommend", "Recommend items to each user, to chosen users or for a basket") {
-    Option& log = options.add("LOG", "FILE", log_path_, "The users' histories; - is standard input");
-    log.required = true;
-    log.waived_by = "--basket";
-    options.add("-o,--output", "FILE", output_,
-                "The recommendations; - is standard output\nWithout it, --user and --basket print a table");
-    options.add("-n", "N", params_.n, "Recommendations a user (100)");
-    options.add("--user", "ID", users_, "Recommend to this user only; may be repeated");
-    options.add("--basket", "ITEM,...", basket_, "Recommend to someone who has these items; \\, is a comma in an id");
-    options.flag("--explain", explain_, "Show which history items contributed what");
-    options.add("--reasons", "N", reasons_, "With --explain: the most history items to name for each (5)");
-    labeling_.declare(options, "Titles for the printed table, such as movies.csv");
-    ranking_.declare(options);
-    reading_.declare(options);
-    declare_output(options, writing_);
-    execution_.declare(options, true);
+    arguments.add_input("LOG", log_path_, "The users' histories; - is standard input").waived_by = "--basket";
+    arguments.add("-o", output_,
+                  "The recommendations; - is standard output\nWithout it, --user and --basket print a table",
+                  {.placeholder = "FILE"});
+    arguments.add("--explain", explain_, "Show which history items contributed what");
+    arguments.add_table(params_);
+    labeling_.declare(arguments, "Titles for the printed table, such as movies.csv");
+    source_.declare(arguments);
+    arguments.add_table(reading_, {Group::similarity});
+    arguments.add_table(writing_);
+    arguments.add_table(execution_);
   }
 
   void run(Console& console) override {
     prepare();
-    const bool computes = ranking_.neighbor_files.empty();
-    const Execution execution = execution_.start(console, computes ? log_path_ : Path());
-    const Labels labels = labeling_.read(reading_.values.encoding);
-    if (!log_path_.empty()) log_ = reading_.read(log_path_, ranking_.needs_ratings(), execution);
+    const bool computes = source_.files.empty();
+    start(console, {output_}, computes ? log_path_ : Path());
+    const Labels labels = labeling_.read(reading_.encoding);
+    if (!log_path_.empty()) log_ = read(log_path_, source_.needs_ratings(params_.ranking));
     if (computes) {
-      result_ = recommend(log_, ranking_.measure.params_for(log_, console), params_, execution);
+      arguments.find_items(log_, console);
+      result_ = recommend(log_, source_.measure, params_, execution_);
     } else {
-      neighbors_ = read_neighbors(ranking_.neighbor_files, execution);
-      result_ = recommend(log_, neighbors_, params_, execution);
+      neighbors_ = read_neighbors(source_.files, execution_);
+      result_ = recommend(log_, neighbors_, params_, execution_);
     }
     if (output_.empty()) return print_lists(labels);
     if (explain_) {
-      write_reasons(output_, result_, writing_, execution);
+      write_reasons(output_, result_, writing_, execution_);
     } else {
-      write_recommendations(output_, result_.lists, writing_, execution);
+      write_recommendations(output_, result_.lists, writing_, execution_);
     }
     console.note("wrote " + size_text(result_.lists));
   }
 
  private:
   void prepare() {
-    if (!users_.empty()) params_.users = users_;
-    if (!basket_.empty()) params_.basket = basket_items(basket_);
-    if (reasons_ && !explain_) throw OptionError("--reasons has no effect without --explain");
-    if (reasons_ == 0) throw OptionError("--reasons must be at least 1, not 0");
-    if (explain_) params_.reasons = reasons_.value_or(5);
-    params_.ranking = ranking_.ranking;
+    const bool has_reasons = arguments.given("--reasons");
+    if (has_reasons && !explain_) throw OptionError("--reasons has no effect without --explain");
+    if (has_reasons && params_.reasons == 0) throw OptionError("--reasons must be at least 1, not 0");
+    if (explain_ && !has_reasons) params_.reasons = kDefaultReasons;
     validate(params_);
 
     if (log_path_.empty()) {
-      if (ranking_.neighbor_files.empty() || params_.ranking.fill != Fill::none) {
+      if (source_.files.empty() || params_.ranking.fill != Fill::none) {
         throw OptionError("LOG is required, except for --basket with --neighbors and without --fill");
       }
-      refuse_group(options, kReadingGroup, "without LOG");
+      arguments.refuse("without LOG", kReadingGroups);
     }
     if (output_.empty()) {
       if (!params_.users && !params_.basket) throw OptionError("-o is required, except with --user or --basket");
-      refuse_group(options, kOutputGroup, "without -o");
+      arguments.refuse("without -o", {Group::output});
     } else {
       if (!labeling_.file.empty()) throw OptionError("--labels has no effect with -o");
       explain_ ? reasons_format(output_, writing_) : list_format(output_, writing_);
     }
-    check_paths(ranking_.inputs({log_path_, labeling_.file}), {output_});
-    ranking_.prepare(options, execution_.engine(), reading_.values.encoding);
-    params_.excluded = std::move(ranking_.excluded);
+    source_.check(arguments, execution_.engine);
   }
 
   void print_lists(const Labels& labels) const {
@@ -127,15 +106,10 @@ class RecommendCommand : public Command {
   Path log_path_;
   Path output_;
   LabelOptions labeling_;
-  std::vector<std::string> users_;
-  std::vector<std::string> basket_;
   bool explain_ = false;
-  std::optional<std::int64_t> reasons_;
   RecommendParams<std::string> params_;
-  RankingOptions ranking_;
-  ReadingOptions reading_;
+  NeighborOptions source_;
   WriteOptions writing_;
-  ExecutionOptions execution_;
   Log log_;
   NamedLists neighbors_;
   Recommendations<NamedLists> result_;

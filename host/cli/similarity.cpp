@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "cli/option_groups.hpp"
-#include "itemsim/output.hpp"
+#include "cli/command.hpp"
+#include "cli/text.hpp"
 #include "itemsim/shards.hpp"
 
 namespace itemsim::cli {
@@ -30,53 +30,42 @@ Shard parse_shard(std::string_view text) {
 class SimilarityCommand : public Command {
  public:
   SimilarityCommand() : Command("similarity", "Write each item's most similar items") {
-    options.add("LOG", "FILE", log_path_, "The log; - is standard input").required = true;
-    options.add("-o,--output", "FILE", output_, "The neighbours; - is standard output").required = true;
-    options.add("--only-items", "FILE", only_file_, "Compute the lists of these ids only, one a line");
-    options.add("--shard", "I/N", shard_, "Compute part I, from 0, of N parts of about equal work");
-    options.flag("--similar-users", reading_.values.swap_roles, "Find similar users: users and items swap roles");
-    measure_.declare(options);
-    reading_.declare(options);
-    declare_output(options, writing_);
-    execution_.declare(options, true);
+    arguments.add_input("LOG", log_path_, "The log; - is standard input");
+    arguments.add_output("-o", output_, "The neighbours; - is standard output");
+    arguments.add("--shard", shard_, "Compute part I, from 0, of N parts of about equal work", {.placeholder = "I/N"});
+    arguments.add_table(params_);
+    arguments.add_table(reading_);
+    arguments.add_table(writing_);
+    arguments.add_table(execution_);
   }
 
   void run(Console& console) override {
     const Shard shard = shard_.empty() ? Shard{} : parse_shard(shard_);
     list_format(output_, writing_);
-    check_paths({log_path_, only_file_, measure_.allowed_file}, {output_});
-    measure_.prepare(options, execution_.engine(), reading_.values.encoding);
-    const Execution execution = execution_.start(console, log_path_);
-    std::vector<std::string> only_ids;
-    if (!only_file_.empty()) only_ids = read_ids(only_file_, reading_.values.encoding);
+    validate(params_, execution_.engine);
+    start(console, {output_}, log_path_);
 
-    log_ = reading_.read(log_path_, measure_.needs_ratings(), execution);
-    SimilarityParams params = measure_.params_for(log_, console);
-    std::vector<std::int32_t> listed;
-    if (!only_file_.empty()) {
-      listed = columns_of(only_ids, log_, "--only-items", console);
-      params.only_items = listed;
-    }
+    log_ = read(log_path_, params_.values != Values::binary);
+    arguments.find_items(log_, console);
     Array<std::int32_t> share;
     if (shard.count > 0) {
-      share = shard_items(log_.matrix.view(), params, shard.index, shard.count, execution);
-      if (params.only_items) std::erase_if(share, [&](auto item) { return !std::ranges::binary_search(listed, item); });
-      params.only_items = share;
+      share = shard_items(log_.matrix.view(), params_, shard.index, shard.count, execution_);
+      if (params_.only_items) {
+        std::erase_if(share, [&](auto item) { return !std::ranges::binary_search(*params_.only_items, item); });
+      }
+      params_.only_items = share;
     }
-    neighbors_ = similarity(log_, params, execution);
-    write_neighbors(output_, neighbors_, writing_, execution);
+    neighbors_ = similarity(log_, params_, execution_);
+    write_neighbors(output_, neighbors_, writing_, execution_);
     console.note("wrote " + size_text(neighbors_));
   }
 
  private:
   Path log_path_;
   Path output_;
-  Path only_file_;
   std::string shard_;
-  SimilarityOptions measure_;
-  ReadingOptions reading_;
+  SimilarityParams params_;
   WriteOptions writing_;
-  ExecutionOptions execution_;
   Log log_;
   NamedLists neighbors_;
 };

@@ -55,6 +55,12 @@ std::string shell_word(std::string_view word) {
 
 std::string count_text(std::int64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
 
+std::string size_text(const NamedLists& lists) {
+  return fmt::format("{} lists with {} entries",
+                     count_text(lists.listed ? std::ssize(*lists.listed) : lists.lists.size()),
+                     count_text(lists.lists.entries()));
+}
+
 std::string duration_text(double seconds) {
   if (seconds < 1) return fmt::format("{:.0f} ms", 1000 * seconds);
   if (seconds < 60) return fmt::format("{:.2f} s", seconds);

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "itemsim/lists.hpp"
+
 namespace itemsim::cli {
 
 // Shows control characters, and bytes that are not UTF-8, as \xNN.
@@ -16,6 +18,9 @@ std::string shell_word(std::string_view word);
 
 // Such as "1,234,567".
 std::string count_text(std::int64_t count);
+
+// Such as "9,724 lists with 970,112 entries".
+std::string size_text(const NamedLists& lists);
 
 // Such as "12 ms", "1.25 s" or "3.5 h".
 std::string duration_text(double seconds);

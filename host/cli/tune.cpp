@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "cli/option_groups.hpp"
+#include "cli/command.hpp"
 #include "cli/text.hpp"
 #include "itemsim/output.hpp"
 
@@ -37,38 +37,22 @@ std::string ranking_text(const Tuning& tuning, std::int64_t top) {
 class TuneCommand : public Command {
  public:
   TuneCommand() : Command("tune", "Find the measure and options that predict VALIDATION best") {
-    options.add("TRAIN", "FILE", train_path_, "The users' histories").required = true;
-    options.add("VALIDATION", "FILE", validation_path_, "What they went on to choose").required = true;
-    options.add("--metric", "NAME", params_.metric, "What ranks the settings (recall)");
-    options.add("--at", "N", params_.at, "The list length to measure (20)");
-    options.add("--sample-users", "N", params_.sample_users, "Evaluate on this many validation users, for speed (all)");
-    options.add("--top", "N", top_, "Settings to print, besides each measure's best (20)");
-    options.add("--report", "FILE", report_path_, "Write an HTML page with plots and every setting");
-    options.group("Search (each list replaces its default)");
-    options.add("--measure", "NAME,...", params_.measures, "The measures");
-    options.add("-k", "N,...", params_.ks, "Neighbours an item");
-    options.add("--shrink", "X,...", params_.shrinks, "For the measures that have it");
-    options.add("--alpha", "X,...", params_.alphas, "For the measures that have it");
-    options.add("--beta", "X,...", params_.betas, "For the measures that have it");
-    options.add("--values", "NAME,...", params_.values, "For the measures that have them");
-    options.add("--normalize", "NAME,...", params_.normalizations, "Divide each list by its best score or its total");
-    options.add("--scoring", "NAME,...", params_.scorings, "Whose lists score a candidate");
-    options.add("--history", "NAME,...", params_.histories, "What a history item weighs");
-    options.group("In every setting");
-    declare_user_limits(options, params_.min_user_items, params_.max_user_items, params_.max_item_users);
-    reading_.declare(options);
-    execution_.declare(options, true);
+    arguments.add_input("TRAIN", train_path_, "The users' histories");
+    arguments.add_input("VALIDATION", validation_path_, "What they went on to choose");
+    arguments.add_table(params_);
+    arguments.add("--top", top_, "Settings to print, besides each measure's best", {.least = 1});
+    arguments.add("--report", report_path_, "Write an HTML page with plots and every setting", {.placeholder = "FILE"});
+    arguments.add_table(reading_, {Group::similarity});
+    arguments.add_table(execution_);
   }
 
   void run(Console& console) override {
-    validate(params_, execution_.engine());
-    if (top_ < 1) throw OptionError("--top must be at least 1");
+    validate(params_, execution_.engine);
     if (report_path_ == "-") throw OptionError("--report needs a file, because the table goes to standard output");
-    check_paths({train_path_, validation_path_}, {report_path_});
-    const Execution execution = execution_.start(console, train_path_);
-    train_ = reading_.read(train_path_, true, execution);
-    validation_ = reading_.read(validation_path_, false, execution);
-    const Tuning tuning = tune(train_, validation_, params_, execution);
+    start(console, {report_path_}, train_path_);
+    train_ = read(train_path_, true);
+    validation_ = read(validation_path_, false);
+    const Tuning tuning = tune(train_, validation_, params_, execution_);
     const std::string command = command_of(tuning.trials.front());
     print(fmt::format("{}\nThe best:\n{}\n", ranking_text(tuning, top_), command));
     if (report_path_.empty()) return;
@@ -82,7 +66,7 @@ class TuneCommand : public Command {
     const bool dashed = train_path_ != "-" && train_path_.string().starts_with('-');
     std::string command = fmt::format("itemsim recommend {} {}",
                                       shell_word((dashed ? "./" : "") + train_path_.string()), options_text(trial));
-    for (const std::string& word : options.words_of(kReadingGroup)) command.append(" ").append(shell_word(word));
+    for (const std::string& word : arguments.words_of(kReadingGroups)) command.append(" ").append(shell_word(word));
     return command + " -o recommendations.json";
   }
 
@@ -91,8 +75,6 @@ class TuneCommand : public Command {
   Path report_path_;
   std::int64_t top_ = 20;
   TuneParams params_;
-  ReadingOptions reading_;
-  ExecutionOptions execution_;
   Log train_;
   Log validation_;
 };

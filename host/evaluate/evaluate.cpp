@@ -7,6 +7,7 @@
 
 #include "base/parallel.hpp"
 #include "evaluate/tally.hpp"
+#include "itemsim/options.hpp"
 #include "itemsim/similarity.hpp"
 #include "recommend/contributions.hpp"
 #include "recommend/joined.hpp"
@@ -33,7 +34,7 @@ Evaluation evaluate_lists(const MatrixView& train, const Lists& neighbors, const
 template <class Id>
 void validate(const EvaluateParams<Id>& params) {
   if (params.at.empty()) throw OptionError("--at needs a number");
-  for (const std::int64_t n : params.at) eval::require_positive(n, "--at");
+  check_options(params);
 }
 template void validate(const EvaluateParams<std::int32_t>& params);
 template void validate(const EvaluateParams<std::string>& params);

@@ -10,7 +10,6 @@
 #include <tuple>
 
 #include "base/parallel.hpp"
-#include "recommend/product.hpp"
 
 namespace itemsim {
 namespace {
@@ -67,7 +66,7 @@ std::vector<std::int32_t> find_items(const Ids& ids, std::string_view query, con
 
 Lookup lookup(const NamedLists& neighbors, std::string_view query, const Labels& labels, std::int64_t n,
               const Execution& execution) {
-  eval::require_positive(n, "-n");
+  if (n < 1) throw OptionError(fmt::format("-n must be 1 or more, not {}", n));
   std::vector<std::int32_t> rows = find_items(*neighbors.row_ids, query, labels, execution);
   if (neighbors.listed) {
     std::erase_if(rows, [&](std::int32_t row) { return !std::ranges::binary_search(*neighbors.listed, row); });

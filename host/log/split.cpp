@@ -13,6 +13,7 @@
 #include "base/hashing.hpp"
 #include "base/parallel.hpp"
 #include "base/stage.hpp"
+#include "itemsim/options.hpp"
 #include "log/counts.hpp"
 #include "log/grouping.hpp"
 
@@ -151,6 +152,7 @@ void divide(Array<T> column, const Array<std::int64_t>& starts, const Array<std:
 }  // namespace
 
 void validate(const SplitParams& params) {
+  check_options(params);
   if (params.test_share && params.by == SplitBy::last) throw OptionError("--by last takes no --test-share");
   if (params.test_share && !(*params.test_share > 0 && *params.test_share < 1)) {
     throw OptionError(fmt::format("--test-share must be above 0 and below 1, not {}", *params.test_share));

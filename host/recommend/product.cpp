@@ -26,10 +26,6 @@ void note_idle_ratings(std::span<const double> ratings, const Execution& executi
 
 }  // namespace
 
-void require_positive(std::int64_t value, std::string_view option) {
-  if (value < 1) throw OptionError(fmt::format("{} must be at least 1, not {}", option, value));
-}
-
 void require_in_range(std::span<const std::int32_t> numbers, std::int32_t size, std::string_view kind) {
   for (const std::int32_t number : numbers) {
     if (number < 0 || number >= size)

@@ -12,9 +12,6 @@
 
 namespace itemsim::eval {
 
-// Throws an OptionError that names `option` unless `value` is at least 1.
-void require_positive(std::int64_t value, std::string_view option);
-
 // Throws an InputError unless every number is from 0 to `size` - 1. `kind` is "user" or "item".
 void require_in_range(std::span<const std::int32_t> numbers, std::int32_t size, std::string_view kind);
 

@@ -10,6 +10,7 @@
 #include "base/parallel.hpp"
 #include "base/stage.hpp"
 #include "itemsim/lookup.hpp"
+#include "itemsim/options.hpp"
 #include "itemsim/similarity.hpp"
 #include "recommend/contributions.hpp"
 #include "recommend/explain.hpp"
@@ -135,8 +136,7 @@ Recommendations<NamedLists> named(Recommendations<Lists> result, const NumberedP
 
 template <class Id>
 void validate(const RecommendParams<Id>& params) {
-  eval::require_positive(params.n, "-n");
-  if (params.reasons != 0) eval::require_positive(params.reasons, "--reasons");
+  check_options(params);
   if (params.users && params.basket) throw OptionError("--user and --basket exclude each other");
 }
 template void validate(const RecommendParams<std::int32_t>& params);

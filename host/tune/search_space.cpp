@@ -1,68 +1,71 @@
 #include "tune/search_space.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <sstream>
 
+#include "base/message.hpp"
+#include "itemsim/options.hpp"
 #include "itemsim/similarity.hpp"
 #include "model/measures.hpp"
-#include "recommend/product.hpp"
 
 namespace itemsim::eval {
 namespace {
 
-// The caller's values, or else the defaults: without repeats.
-template <class Value>
-std::vector<Value> chosen(const std::vector<Value>& given, const std::vector<Value>& defaults) {
-  const std::vector<Value>& values = given.empty() ? defaults : given;
-  std::vector<Value> distinct;
-  for (const Value& value : values) {
-    if (std::ranges::count(distinct, value) == 0) distinct.push_back(value);
+// The caller's values without repeats, or else the default of the table or of the measure.
+Words tried(const Option& option, Measure measure) {
+  Words words;
+  for (const std::string& word : option.get()) {
+    if (std::ranges::count(words, word) == 0) words.push_back(word);
   }
-  return distinct;
+  if (!words.empty() || option.group != OptionGroup::search) return words;
+  if (option.rules.parameter != nullptr) {
+    const MeasureDescriptor descriptor = describe(measure);
+    for (const double number : (descriptor.*option.rules.parameter)->tried) words.push_back(word_of(number));
+  }
+  std::istringstream defaults{std::string(option.rules.unset)};
+  for (std::string word; std::getline(defaults, word, ',');) words.push_back(word);
+  return words;
 }
 
-std::vector<Measure> measures_of(const TuneParams& params) {
-  std::vector<Measure> defaults;
-  for (std::size_t at = 0; at < kNames<Measure>.size(); ++at) {
-    if (describe(static_cast<Measure>(at)).is_tuned_by_default) defaults.push_back(static_cast<Measure>(at));
-  }
-  return chosen(params.measures, defaults);
-}
-
-// Replaces each setting by one for each value of `field`.
-template <class Field, class Value>
-void vary(std::vector<SimilarityParams>& settings, Field SimilarityParams::*field, const std::vector<Value>& values) {
-  if (values.empty()) return;
-  std::vector<SimilarityParams> varied;
-  for (const SimilarityParams& setting : settings) {
-    for (const Value& value : values) varied.emplace_back(setting).*field = value;
-  }
-  settings = std::move(varied);
-}
-
-std::vector<SimilarityParams> settings_of(Measure measure, const TuneParams& params) {
-  std::vector<SimilarityParams> settings{
-      {.measure = measure, .min_user_items = params.min_user_items, .max_user_items = params.max_user_items}};
-  const MeasureDescriptor rules = describe(measure);
-  if (rules.family == Family::swing) settings[0].max_item_users = params.max_item_users;
-  if (rules.shrink) vary(settings, &SimilarityParams::shrink, chosen(params.shrinks, rules.shrink->tried));
-  if (rules.alpha) vary(settings, &SimilarityParams::alpha, chosen(params.alphas, rules.alpha->tried));
-  if (rules.beta) vary(settings, &SimilarityParams::beta, chosen(params.betas, rules.beta->tried));
-  if (rules.takes_values) vary(settings, &SimilarityParams::values, chosen(params.values, {}));
-  vary(settings, &SimilarityParams::normalize, chosen(params.normalizations, rules.normalizations_tried));
+// Every combination of what `grid` tries for the options of Params. Earlier rows of the table vary slowest.
+template <class Params>
+std::vector<Params> combinations(TuneParams grid, Measure measure) {
+  std::vector<Params> settings(1);
+  for_each_option(grid, [&](const Option& option) {
+    if (!option.applies_to(measure) || !find_option(settings.front(), option.name)) return;
+    std::vector<Params> varied;
+    for (const Params& setting : settings) {
+      for (const std::string& word : tried(option, measure)) {
+        find_option(varied.emplace_back(setting), option.name)->assign({word});
+      }
+    }
+    if (!varied.empty()) settings = std::move(varied);
+  });
   return settings;
 }
 
+// With the measures and the rising ks filled in.
+TuneParams completed(TuneParams grid) {
+  for (const std::string_view name : {"--measure", "-k"}) {
+    const Option option = find_option(grid, name).value();
+    option.assign(tried(option, {}));
+  }
+  std::ranges::sort(grid.ks);
+  return grid;
+}
+
 std::vector<Computation> computations_of(const TuneParams& params) {
-  std::vector<std::int64_t> ks = chosen(params.ks, {5, 10, 20, 30, 50, 100, 200, 300, 500, 1000});
-  std::ranges::sort(ks);
+  const std::vector<std::int64_t>& ks = params.ks;
   std::vector<Computation> computations;
-  for (const Measure measure : measures_of(params)) {
-    for (SimilarityParams setting : settings_of(measure, params)) {
+  for (const Measure measure : params.measures) {
+    TuneParams grid = params;
+    grid.measures = {measure};
+    grid.ks = {ks.back()};
+    if (grid.normalizations.empty()) grid.normalizations = describe(measure).normalizations_tried;
+    for (SimilarityParams setting : combinations<SimilarityParams>(grid, measure)) {
       // A list's total depends on its length, so there a shorter list does not start the longer one.
       const bool nested = setting.normalize != Normalize::sum;
-      for (const std::int64_t k : nested ? std::vector{ks.back()} : ks) {
+      for (const std::int64_t k : nested ? grid.ks : ks) {
         setting.k = k;
         computations.push_back({setting, nested ? ks : std::vector{k}});
       }
@@ -74,10 +77,9 @@ std::vector<Computation> computations_of(const TuneParams& params) {
 }  // namespace
 
 SearchSpace search_space(const TuneParams& params, bool has_ratings) {
-  std::vector<History> histories{History::rating};
-  if (has_ratings) histories.push_back(History::binary);
-  return {computations_of(params), chosen(params.scorings, {Scoring::history, Scoring::candidate}),
-          chosen(params.histories, histories)};
+  TuneParams grid = completed(params);
+  if (grid.histories.empty() && !has_ratings) grid.histories = {History::rating};
+  return {computations_of(grid), combinations<Ranking>(grid, {})};
 }
 
 }  // namespace itemsim::eval
@@ -85,22 +87,14 @@ SearchSpace search_space(const TuneParams& params, bool has_ratings) {
 namespace itemsim {
 
 void validate(const TuneParams& params, Engine engine) {
-  eval::require_positive(params.at, "--at");
-  eval::require_positive(params.sample_users.value_or(1), "--sample-users");
-  for (const std::int64_t k : params.ks) eval::require_positive(k, "-k");
-  const std::vector<Measure> measures = eval::measures_of(params);
-  const auto require_use = [&](bool given, std::string_view option, const auto& honours) {
-    if (given && std::ranges::none_of(measures, honours)) {
-      throw OptionError(fmt::format("{} applies to none of the measures that are searched", option));
+  TuneParams grid = eval::completed(params);
+  for_each_option(grid, [&](const Option& option) {
+    option.check();
+    if (option.is_set && std::ranges::none_of(grid.measures, [&](Measure each) { return option.applies_to(each); })) {
+      throw OptionError(message("{} applies to none of the measures that are searched", spelled_option(option.name)));
     }
-  };
-  require_use(!params.shrinks.empty(), "--shrink", [](Measure measure) { return options_of(measure).shrink; });
-  require_use(!params.alphas.empty(), "--alpha", [](Measure measure) { return options_of(measure).alpha; });
-  require_use(!params.betas.empty(), "--beta", [](Measure measure) { return options_of(measure).beta; });
-  require_use(!params.values.empty(), "--values", [](Measure measure) { return options_of(measure).values; });
-  require_use(params.max_item_users.has_value(), "--max-item-users",
-              [](Measure measure) { return describe(measure).family == Family::swing; });
-  for (const eval::Computation& computation : eval::computations_of(params)) validate(computation.params, engine);
+  });
+  for (const eval::Computation& computation : eval::computations_of(grid)) validate(computation.params, engine);
 }
 
 }  // namespace itemsim

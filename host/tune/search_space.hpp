@@ -13,11 +13,10 @@ struct Computation {
   std::vector<std::int64_t> ks;
 };
 
-// The settings are every computation with each of its ks, each scoring and each history.
+// The settings are every computation with each of its ks, and each ranking.
 struct SearchSpace {
   std::vector<Computation> computations;
-  std::vector<Scoring> scorings;
-  std::vector<History> histories;
+  std::vector<Ranking> rankings;  // those of one scoring stand together
 };
 
 // `has_ratings` says whether the training log has any.

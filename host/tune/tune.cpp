@@ -8,6 +8,7 @@
 #include "base/parallel.hpp"
 #include "base/stage.hpp"
 #include "evaluate/tally.hpp"
+#include "itemsim/options.hpp"
 #include "itemsim/similarity.hpp"
 #include "recommend/contributions.hpp"
 #include "recommend/product.hpp"
@@ -52,8 +53,8 @@ class SearchObserver : public Observer {
 template <class NeighborsOf>
 Tuning search(const MatrixView& train, eval::HeldOut held_out, const TuneParams& params, const Execution& execution,
               const NeighborsOf& neighbors_of) {
-  const auto [computations, scorings, histories] = eval::search_space(params, !train.ratings.empty());
-  SearchObserver observer(execution, computations.size() * (1 + scorings.size() * histories.size()));
+  const auto [computations, rankings] = eval::search_space(params, !train.ratings.empty());
+  SearchObserver observer(execution, computations.size() * (1 + rankings.size()));
   Execution inner = execution;
   if (execution.observer != nullptr) inner.observer = &observer;
   held_out.warm_users = eval::alike_together(train, held_out.warm_users, thread_count(execution));
@@ -69,14 +70,17 @@ Tuning search(const MatrixView& train, eval::HeldOut held_out, const TuneParams&
   for (const auto& [setting, ks] : computations) {
     const Lists neighbors = neighbors_of(setting, inner);
     observer.finish_step();
-    for (const Scoring scoring : scorings) {
-      const std::vector<Lists> steps = eval::contributions(neighbors, scoring, ks, inner);
-      for (const History history : histories) {
-        for (auto k = ks.begin(); const Evaluation& evaluation : evaluate_steps(steps, history, nullptr)) {
-          tuning.trials.emplace_back(Trial{setting, {scoring, history}, evaluation.at[0]}).similarity.k = *k++;
-        }
-        observer.finish_step();
+    std::optional<Scoring> scoring;  // of `steps`
+    std::vector<Lists> steps;
+    for (const Ranking& ranking : rankings) {
+      if (std::exchange(scoring, ranking.scoring) != ranking.scoring) {
+        steps.clear();  // before their successors take memory
+        steps = eval::contributions(neighbors, ranking.scoring, ks, inner);
       }
+      for (auto k = ks.begin(); const Evaluation& evaluation : evaluate_steps(steps, ranking.history, nullptr)) {
+        tuning.trials.emplace_back(Trial{setting, ranking, evaluation.at[0]}).similarity.k = *k++;
+      }
+      observer.finish_step();
     }
   }
   std::ranges::stable_sort(tuning.trials, {}, [&](const Trial& trial) {
@@ -109,24 +113,15 @@ Tuning tune(const Log& train, const Log& validation, const TuneParams& params, c
 }
 
 std::string options_text(const Trial& trial) {
-  const SimilarityParams& setting = trial.similarity;
-  std::string text = fmt::format("--measure {} -k {}", name_of(setting.measure), setting.k);
-  const auto add_number = [&](std::string_view option, const auto& number) {
-    if (number) text += fmt::format(" {} {}", option, *number);
-  };
-  const auto add_name = [&](std::string_view option, auto value) {
-    if (value != decltype(value){}) text += fmt::format(" {} {}", option, name_of(value));
-  };
-  if (setting.shrink != 0) add_number("--shrink", setting.shrink);
-  add_number("--alpha", setting.alpha);
-  add_number("--beta", setting.beta);
-  add_name("--values", setting.values);
-  add_name("--normalize", setting.normalize);
-  add_number("--min-user-items", setting.min_user_items);
-  add_number("--max-user-items", setting.max_user_items);
-  add_number("--max-item-users", setting.max_item_users);
-  add_name("--scoring", trial.ranking.scoring);
-  add_name("--history", trial.ranking.history);
+  std::string text = fmt::format("--measure {} -k {}", name_of(trial.similarity.measure), trial.similarity.k);
+  Trial rest = trial;
+  rest.similarity.measure = {};
+  rest.similarity.k = 0;
+  for_each_option(rest, [&](const Option& option) {
+    if (option.is_set && option.get().front() != option.rules.unset) {
+      text += fmt::format(" {} {}", option.name, option.get().front());
+    }
+  });
   return text;
 }
 

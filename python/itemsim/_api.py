@@ -14,14 +14,10 @@ from itemsim._errors import NO_NEIGHBORS, OptionError
 from itemsim._frameworks import framework_of
 from itemsim._id_lists import columns_of, packed
 from itemsim._ids import IdType
-from itemsim._lists import Neighbors, Recommendations
-from itemsim._logs import Log, Rows, check_reading, is_text_file, load_log, load_rows, source_of
-from itemsim._matching import check_logs, check_neighbors
-from itemsim._options import (
-    Data,
-    Engines,
+from itemsim._keywords import (
+    IN_GROUP,
+    OF_KIND,
     EvaluateOptions,
-    Measuring,
     ReadOptions,
     RecommendOptions,
     Running,
@@ -29,15 +25,20 @@ from itemsim._options import (
     SplitOptions,
     TuneOptions,
 )
+from itemsim._lists import Neighbors, Recommendations
+from itemsim._logs import Log, Rows, check_reading, is_text_file, load_log, load_rows, source_of
+from itemsim._matching import check_logs, check_neighbors
+from itemsim._options import Data, documented
 from itemsim._reports import Evaluation, Tuning, values_of
 from itemsim._stored import load_neighbors
 
 
+@documented
 def similarity(data: Data, **options: Unpack[SimilarityOptions]) -> Neighbors:
-    """Finds each item's `k` (100) most similar items, by `measure` ("itemcf").
+    """Finds each item's `k` most similar items, by `measure`.
 
     `data` is a path, a pandas, Polars or Arrow table, a `Log`, or a users by items sparse matrix of SciPy,
-    CuPy or PyTorch. The options are those of the command, with underscores.
+    CuPy or PyTorch.
     """
     with Call(options, SimilarityOptions) as call:
         setting = _core.Setting(call.options)
@@ -55,8 +56,9 @@ def similarity(data: Data, **options: Unpack[SimilarityOptions]) -> Neighbors:
         return Neighbors(lists, (id_type, id_type), call.threads, source)
 
 
+@documented
 def recommend(data: Data, neighbors: Data = None, **options: Unpack[RecommendOptions]) -> Recommendations:
-    """Recommends `n` (100) items to each user of `data`, to the listed `users`, or for one `basket` of items.
+    """Recommends `n` items to each user of `data`, to the listed `users`, or for one `basket` of items.
 
     It computes the neighbours unless `neighbors` gives them, as anything that `read_neighbors` takes. With
     those and a `basket`, `data` may be None.
@@ -77,8 +79,9 @@ def recommend(data: Data, neighbors: Data = None, **options: Unpack[RecommendOpt
         return Recommendations(result, (user_type, item_types[0]), explained, call.threads, log._source)
 
 
+@documented
 def evaluate(train: Data, test: Data, neighbors: Data = None, **options: Unpack[EvaluateOptions]) -> Evaluation:
-    """Measures how well recommendations from `train` predict `test`, for the list lengths `at` (10 and 100)."""
+    """Measures how well recommendations from `train` predict `test`, for the list lengths `at`."""
     with Call(options, EvaluateOptions) as call:
         params = _core.EvaluateParams(_with_packed_ids(call))
         check_reading(call, train, test)
@@ -92,8 +95,9 @@ def evaluate(train: Data, test: Data, neighbors: Data = None, **options: Unpack[
         return Evaluation(values_of(figures), errors, *counts)
 
 
+@documented
 def tune(train: Data, validation: Data, **options: Unpack[TuneOptions]) -> Tuning:
-    """Finds the setting with the best `metric` ("recall") `at` (20). Each list replaces its default."""
+    """Finds the setting with the best `metric` for lists of length `at`. Each list replaces its default."""
     with Call(options, TuneOptions) as call:
         params = _core.TuneParams(call.options)
         check_reading(call, train, validation)
@@ -103,8 +107,9 @@ def tune(train: Data, validation: Data, **options: Unpack[TuneOptions]) -> Tunin
         return Tuning(_core.tune(log._native, held_out._native, params, call.native), (log._source, held_out._source))
 
 
+@documented
 def split(data: Data, **options: Unpack[SplitOptions]) -> tuple[Rows, Rows]:
-    """Divides a log into training and test rows, `by` ("user-time") with a `test_share` (0.2)."""
+    """Divides a log into training and test rows."""
     with Call(options, SplitOptions) as call:
         params = _core.SplitParams(call.options)
         check_reading(call, data)
@@ -115,6 +120,7 @@ def split(data: Data, **options: Unpack[SplitOptions]) -> tuple[Rows, Rows]:
         return train, test
 
 
+@documented
 def read_log(data: Data, **options: Unpack[ReadOptions]) -> Log:
     """Reads and groups a log once, for several calls."""
     with Call(options, ReadOptions) as call:
@@ -122,6 +128,7 @@ def read_log(data: Data, **options: Unpack[ReadOptions]) -> Log:
         return load_log(data, call)
 
 
+@documented
 def read_neighbors(source: Data, **options: Unpack[Running]) -> Neighbors:
     """Reads a file that `save` or the command wrote, a list of shards' files, a table or a matrix."""
     with Call(options) as call:
@@ -134,13 +141,13 @@ def gpu_obstacle(device: int = 0) -> str | None:
 
 
 def _list_items(setting: _core.Setting, item_ids: Callable[[], _core.Ids], call: Call) -> None:
-    for option, restrict in (("only_items", setting.only), ("allow_neighbors", setting.allow)):
+    for option in OF_KIND["items"]:
         if option in call.options:
-            restrict(columns_of(call.options[option], item_ids(), option))
+            setting.list_items(option, columns_of(call.options[option], item_ids(), option))
 
 
 def _with_packed_ids(call: Call) -> dict[str, Any]:
-    lists = call.options.keys() & {"users", "basket", "exclude_items"}
+    lists = call.options.keys() & {*OF_KIND["ids"], *OF_KIND["id_file"]}
     return call.options | {name: packed(call.options[name], name) for name in lists}
 
 
@@ -154,7 +161,7 @@ def _log_similarity(log: Log, setting: _core.Setting, call: Call) -> _core.Lists
     _list_items(setting, lambda: log._native.item_ids, call)
     if "shard" in call.options:
         shard, shards = call.options["shard"]
-        setting.only(_core.shard_items(log._native, setting, shard, shards, call.native))
+        setting.list_items("only_items", _core.shard_items(log._native, setting, shard, shards, call.native))
     return _core.log_similarity(log._native, setting, call.native)
 
 
@@ -180,7 +187,7 @@ def _histories_and_source(
         log = _load_for_computing(data, call, keep_ratings)
         _list_items(setting, lambda: log._native.item_ids, call)
         return log, setting, [log._item_type]
-    call.refuse([*Measuring.__annotations__, *Engines.__annotations__], "with `neighbors`")
+    call.refuse(IN_GROUP["measure"] + IN_GROUP["engine"] + IN_GROUP["device"], "with `neighbors`")
     given = load_neighbors(neighbors, call)
     if data is None:
         return Log(_core.Log(), IdType(), IdType()), given._lists, [given._item_type]

@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 
 from itemsim import _core
 from itemsim._errors import OptionError
-from itemsim._options import Running
+from itemsim._keywords import IN_GROUP, Running
 from itemsim._progress import Observer
 
 # The rows that one thread converts at a time.
@@ -32,7 +32,7 @@ class Call:
         self.native = _core.Call(self.options, self.observer)
         self.threads: int = self.options.get("threads", 0)
         if self.options.get("engine") == "cpu":
-            self.refuse(["device", "gpu_memory"], "with `engine='cpu'`")
+            self.refuse(IN_GROUP["device"], "with `engine='cpu'`")
 
     def __enter__(self) -> Self:
         return self

@@ -3,7 +3,7 @@
 import re
 from typing import get_args
 
-from itemsim._options import (
+from itemsim._keywords import (
     EvaluateOptions,
     RecommendOptions,
     SaveOptions,

@@ -18,7 +18,8 @@ from itemsim._errors import OptionError
 from itemsim._frameworks import Csr, Cupy, Framework, Torch
 from itemsim._id_lists import packed
 from itemsim._ids import IdType, take_ids
-from itemsim._options import Path, SaveOptions
+from itemsim._keywords import SaveOptions
+from itemsim._options import Path, documented
 from itemsim._parquet import has_parquet_name
 from itemsim._tabular import Tabular, check_output, save_if_parquet
 
@@ -80,6 +81,7 @@ class _Lists(Tabular):
         """A `csr_array` of scores, with a list in each row."""
         return _matrices.to_scipy(*self._flat(), len(self._lists.item_ids))
 
+    @documented
     def save(self, path: Path, **options: Unpack[SaveOptions]) -> None:
         """Writes JSON, CSV, TSV or Parquet, by the name of `path`. The file appears whole or not at all."""
         with Call({"threads": self._threads, **options}, SaveOptions) as call:

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from itemsim import _core, _matrices
 from itemsim._call import Call
 from itemsim._ids import IdType, take_ids
-from itemsim._options import Data, Merging, Path, SaveRowsOptions, TableReading, TextReading
+from itemsim._keywords import IN_GROUP, SaveRowsOptions
+from itemsim._options import Data, Path, documented
 from itemsim._parquet import is_parquet
 from itemsim._tables import Table, TypedRows, as_table, find_columns, read_options, restore_times, table_rows
 from itemsim._tabular import Tabular, check_output, save_if_parquet
@@ -94,6 +95,7 @@ class Rows(_Named, Tabular):
         shape = len(rows.user_ids), len(rows.item_ids)
         return sparse.csr_array((ratings_of(rows), (rows.users, rows.items)), shape=shape)
 
+    @documented
     def save(self, path: Path, **options: Unpack[SaveRowsOptions]) -> None:
         """Writes CSV, TSV, JSON, JSON Lines or Parquet, by the name of `path`."""
         with Call(options, SaveRowsOptions) as call:
@@ -118,9 +120,9 @@ def is_text_file(data: Data) -> bool:
 def check_reading(call: Call, *inputs: Data) -> None:
     """Refuses the reading options that none of the inputs can honour."""
     if not any(map(is_text_file, inputs)):
-        call.refuse(TextReading.__annotations__, "except on a text file")
+        call.refuse(IN_GROUP["text"], "except on a text file")
     if all(data is None or isinstance(data, Log) or _matrices.is_matrix(data) for data in inputs):
-        call.refuse([*TableReading.__annotations__, *Merging.__annotations__], "except on a file or a table")
+        call.refuse(IN_GROUP["table"] + IN_GROUP["merging"], "except on a file or a table")
 
 
 def source_of(data: Data) -> Path | None:

@@ -76,8 +76,10 @@ def read_options(options: Mapping[str, Any], labels: Sequence[Hashable] = ()) ->
     """In a mapping of columns, a label goes before a position: pandas counts unnamed columns from 0."""
     columns = options.get("columns", "")
     if isinstance(columns, Mapping):
-        columns = ",".join(f"{role}={_name_or_position(label, labels)}" for role, label in columns.items())
-    return _core.ReadOptions({**options, "columns": columns})
+        columns = {role: _name_or_position(label, labels) for role, label in columns.items()}
+    reading = _core.ReadOptions({**options, "columns": columns})
+    reading.keep_ratings = options.get("keep_ratings", True)
+    return reading
 
 
 def _name_or_position(label: Hashable, labels: Sequence[Hashable]) -> object:

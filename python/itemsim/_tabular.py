@@ -10,7 +10,8 @@ import pyarrow as pa
 from itemsim import _core
 from itemsim._call import PIECE_ROWS, Call
 from itemsim._ids import IdType
-from itemsim._options import Path, SaveOptions
+from itemsim._keywords import IN_GROUP
+from itemsim._options import Path
 from itemsim._parquet import has_parquet_name
 
 if TYPE_CHECKING:
@@ -64,7 +65,7 @@ def save_if_parquet(result: Tabular, path: Path, call: Call) -> bool:
         return False
     import pyarrow.parquet
 
-    call.refuse(SaveOptions.__annotations__.keys() - {"threads", "progress"}, "on Parquet")
+    call.refuse(IN_GROUP["output"], "on Parquet")
     buffer = pa.BufferOutputStream()
     pyarrow.parquet.write_table(result.to_arrow(), buffer)
     _core.write_bytes(path, np.frombuffer(buffer.getvalue(), np.uint8), call.native)

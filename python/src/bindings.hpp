@@ -5,6 +5,8 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <map>
+
 #include "call.hpp"
 #include "itemsim/ids.hpp"
 #include "itemsim/matrix.hpp"
@@ -24,19 +26,9 @@ struct BorrowedMatrix {
 };
 
 // SimilarityParams with the memory that it points to.
-struct Setting {
-  SimilarityParams plain;
-  std::optional<Array<std::int32_t>> only_items;
-  std::optional<Array<std::int32_t>> allowed_neighbors;
-  std::optional<Statistics> statistics;
-
-  [[nodiscard]] SimilarityParams params() const {
-    SimilarityParams result = plain;
-    if (only_items) result.only_items = *only_items;
-    if (allowed_neighbors) result.allowed_neighbors = *allowed_neighbors;
-    if (statistics) result.statistics = &*statistics;
-    return result;
-  }
+struct Setting : SimilarityParams {
+  std::map<std::string, Array<std::int32_t>> item_lists;  // by keyword
+  Statistics whole_log;
 };
 
 void bind_logs(nb::module_& module);

@@ -44,17 +44,8 @@ void translate(const std::exception_ptr& exception, void* /*payload*/) {
 
 }  // namespace
 
-Call::Call(const Options& options, nb::object observer) : observer_(std::move(observer)) {
-  constexpr int kMostThreads = 4096;
-  options.read("engine", execution_.engine);
-  options.read("threads", execution_.threads);
-  options.read("device", execution_.device);
-  options.read("gpu_memory", execution_.device_budget);
-  if (execution_.threads < 0 || execution_.threads > kMostThreads) {
-    throw OptionError("--threads must be from 1 to " + std::to_string(kMostThreads) + ", or 0 for every core");
-  }
-  if (execution_.device < 0) throw OptionError("--device must not be negative");
-  if (execution_.device_budget < 0) throw OptionError("--gpu-memory must not be negative");
+Call::Call(const nb::dict& keywords, nb::object observer)
+    : execution_(read_keywords<Execution>(keywords)), observer_(std::move(observer)) {
   execution_.observer = this;
 }
 
@@ -87,8 +78,7 @@ void Call::warning(std::string_view text) { tell("warning", text); }
 void bind_call(nb::module_& module) {
   nb::register_exception_translator(translate);
   nb::class_<Call>(module, "Call")
-      .def("__init__", [](Call* place, const nb::dict& options,
-                          nb::object observer) { new (place) Call(Options(options), std::move(observer)); })
+      .def(nb::init<const nb::dict&, nb::object>())
       .def("warm_up",
            [](const Call& call, const std::filesystem::path& log) { warm_up(call.execution(), input_bytes(log)); });
   module.def("gpu_obstacle", gpu_obstacle, nb::call_guard<Unlocked>());

@@ -12,7 +12,7 @@ namespace itemsim::python {
 // Runs library calls without the GIL, and tells a Python observer about them.
 class Call final : private Observer {
  public:
-  Call(const Options& options, nb::object observer);
+  Call(const nb::dict& keywords, nb::object observer);
 
   [[nodiscard]] const Execution& execution() const { return execution_; }
 

@@ -9,16 +9,6 @@
 namespace itemsim::python {
 namespace {
 
-WriteOptions write_options(const Options& options) {
-  WriteOptions writing;
-  options.read("output_format", writing.format);
-  options.read("key_separator", writing.key_separator);
-  options.read("entry_separator", writing.entry_separator);
-  options.read("score_separator", writing.score_separator);
-  options.read("key_prefix", writing.key_prefix);
-  return writing;
-}
-
 Array<std::int64_t> offsets_of(const Lists& lists, std::int32_t begin, std::int32_t end) {
   if (begin < 0 || end < begin || end > lists.size()) throw nb::index_error();
   Array<std::int64_t> offsets(end - begin + std::int64_t{1});
@@ -66,7 +56,7 @@ void save(const NamedLists& lists, const Path& path, const WriteOptions& writing
 }  // namespace
 
 void bind_lists(nb::module_& module) {
-  bind_params(module, "WriteOptions", write_options);
+  bind_params<WriteOptions>(module, "WriteOptions");
   nb::class_<NamedLists>(module, "Lists")
       .def("__init__",
            [](NamedLists* place, SharedIds row_ids, SharedIds item_ids, const Input<std::int64_t>& offsets,

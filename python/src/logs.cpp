@@ -32,31 +32,6 @@ Column column_of(const ArrowColumn& chunks) {
   return column;
 }
 
-ReadOptions read_options(const Options& options) {
-  ReadOptions reading;
-  options.read("format", reading.format);
-  options.read("columns", reading.columns);
-  options.read("separator", reading.separator);
-  options.read("header", reading.header);
-  options.read("encoding", reading.encoding);
-  options.read("date_order", reading.date_order);
-  options.read("quoting", reading.quoting);
-  options.read("time_unit", reading.time_unit);
-  options.read("repeats", reading.repeats);
-  options.read("similar_users", reading.swap_roles);
-  options.read("keep_ratings", reading.keep_ratings);
-  return reading;
-}
-
-SplitParams split_params(const Options& options) {
-  SplitParams params;
-  options.read("by", params.by);
-  options.read("test_share", params.test_share);
-  options.read("seed", params.seed);
-  validate(params);
-  return params;
-}
-
 void bind_ids(nb::module_& module) {
   nb::class_<Ids>(module, "Ids")
       .def("__len__", &Ids::size)
@@ -109,7 +84,7 @@ void bind_rows(nb::module_& module) {
            })
       .def("save", [](const Rows& rows, const Path& path, const nb::dict& options, Call& call) {
         std::optional<RowFormat> format;
-        Options(options).read("output_format", format);
+        read_keyword({OptionGroup::output, "--output-format", format, ""}, options);
         call.perform([&](const Execution& how) { write_rows(path, rows, format, how); });
       });
 }
@@ -117,8 +92,8 @@ void bind_rows(nb::module_& module) {
 }  // namespace
 
 void bind_logs(nb::module_& module) {
-  bind_params(module, "ReadOptions", read_options);
-  bind_params(module, "SplitParams", split_params);
+  bind_params<ReadOptions>(module, "ReadOptions").def_rw("keep_ratings", &ReadOptions::keep_ratings);
+  bind_params<SplitParams>(module, "SplitParams");
   bind_ids(module);
   bind_rows(module);
   nb::class_<Log>(module, "Log")

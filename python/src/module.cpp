@@ -5,6 +5,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
   using namespace itemsim::python;
   // Arrow does not release the buffers that it still holds when Python exits.
   nb::set_leak_warnings(false);
+  bind_options(module);
   bind_call(module);
   bind_logs(module);
   bind_matrix(module);

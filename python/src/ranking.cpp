@@ -1,6 +1,7 @@
 // Recommending, evaluating and tuning.
 #include "bindings.hpp"
 #include "itemsim/output.hpp"
+#include "itemsim/spelling.hpp"
 #include "itemsim/tune.hpp"
 
 namespace itemsim::python {
@@ -9,54 +10,6 @@ namespace {
 using Recommended = Recommendations<NamedLists>;
 using Recommending = RecommendParams<std::string>;
 using Evaluating = EvaluateParams<std::string>;
-
-template <class Params>
-Params with_ranking(Params params, const Options& options) {
-  options.read("scoring", params.ranking.scoring);
-  options.read("history", params.ranking.history);
-  options.read("fill", params.ranking.fill);
-  options.read("exclude_items", params.excluded);
-  validate(params);
-  return params;
-}
-
-Recommending recommend_params(const Options& options) {
-  Recommending params;
-  options.read("n", params.n);
-  options.read("users", params.users);
-  options.read("basket", params.basket);
-  options.read("reasons", params.reasons);
-  return with_ranking(std::move(params), options);
-}
-
-Evaluating evaluate_params(const Options& options) {
-  Evaluating params;
-  options.read("at", params.at);
-  return with_ranking(std::move(params), options);
-}
-
-TuneParams tune_params(const Options& options) {
-  TuneParams params;
-  options.read("metric", params.metric);
-  options.read("at", params.at);
-  options.read("sample_users", params.sample_users);
-  options.read("measure", params.measures);
-  options.read("k", params.ks);
-  options.read("shrink", params.shrinks);
-  options.read("alpha", params.alphas);
-  options.read("beta", params.betas);
-  options.read("values", params.values);
-  options.read("normalize", params.normalizations);
-  options.read("scoring", params.scorings);
-  options.read("history", params.histories);
-  options.read("min_user_items", params.min_user_items);
-  options.read("max_user_items", params.max_user_items);
-  options.read("max_item_users", params.max_item_users);
-  Engine engine = Engine::automatic;
-  options.read("engine", engine);
-  validate(params, engine);
-  return params;
-}
 
 // Each figure's name, value and standard error.
 using Figures = std::vector<std::tuple<std::string, double, double>>;
@@ -73,25 +26,11 @@ Figures figures_of(std::span<const Metrics> cutoffs) {
 }
 
 // The keyword arguments of `recommend` and `evaluate` that give a trial.
-nb::dict options_of(const Trial& trial) {
-  const SimilarityParams& setting = trial.similarity;
+nb::dict options_of(Trial trial) {
   nb::dict options;
-  const auto add_name = [&](const char* option, auto value) { options[option] = std::string(name_of(value)); };
-  const auto add_number = [&](const char* option, const auto& number) {
-    if (number) options[option] = *number;
-  };
-  add_name("measure", setting.measure);
-  options["k"] = setting.k;
-  add_number("shrink", setting.shrink);
-  add_number("alpha", setting.alpha);
-  add_number("beta", setting.beta);
-  add_name("values", setting.values);
-  add_name("normalize", setting.normalize);
-  add_number("min_user_items", setting.min_user_items);
-  add_number("max_user_items", setting.max_user_items);
-  add_number("max_item_users", setting.max_item_users);
-  add_name("scoring", trial.ranking.scoring);
-  add_name("history", trial.ranking.history);
+  for_each_option(trial, [&](const Option& option) {
+    if (!option.get().empty()) options[keyword_of(option.name).c_str()] = keyword_value(option);
+  });
   return options;
 }
 
@@ -110,30 +49,27 @@ auto reasons_of(const Recommended& result) {
                     hand_over(std::move(contributions)));
 }
 
-const NamedLists& source_of(const NamedLists& neighbors) { return neighbors; }
-SimilarityParams source_of(const Setting& setting) { return setting.params(); }
-
 // The neighbours are given, or computed from a Setting.
 template <class Source>
 void bind_uses_of(nb::module_& module) {
   module.def("recommend", [](const Log& log, const Source& source, const Recommending& params, Call& call) {
-    return call.run([&](const Execution& how) { return recommend(log, source_of(source), params, how); });
+    return call.run([&](const Execution& how) { return recommend(log, source, params, how); });
   });
-  module.def(
-      "evaluate", [](const Log& train, const Log& test, const Source& source, const Evaluating& params, Call& call) {
-        const Evaluation result =
-            call.run([&](const Execution& how) { return evaluate(train, test, source_of(source), params, how); });
-        return std::tuple(figures_of(result.at), result.users, result.users_without_history,
-                          result.users_without_recommendations, result.users_without_test_items);
-      });
+  module.def("evaluate",
+             [](const Log& train, const Log& test, const Source& source, const Evaluating& params, Call& call) {
+               const Evaluation result =
+                   call.run([&](const Execution& how) { return evaluate(train, test, source, params, how); });
+               return std::tuple(figures_of(result.at), result.users, result.users_without_history,
+                                 result.users_without_recommendations, result.users_without_test_items);
+             });
 }
 
 }  // namespace
 
 void bind_ranking(nb::module_& module) {
-  bind_params(module, "RecommendParams", recommend_params);
-  bind_params(module, "EvaluateParams", evaluate_params);
-  bind_params(module, "TuneParams", tune_params);
+  bind_params<Recommending>(module, "RecommendParams");
+  bind_params<Evaluating>(module, "EvaluateParams");
+  bind_params<TuneParams>(module, "TuneParams");
   nb::class_<Recommended>(module, "Recommended")
       .def_ro("lists", &Recommended::lists)
       .def("reasons", reasons_of)

@@ -3,31 +3,16 @@
 
 #include "bindings.hpp"
 #include "itemsim/gpu.hpp"
+#include "itemsim/spelling.hpp"
 
 namespace itemsim::python {
 namespace {
 
-Setting read_setting(const Options& options) {
-  SimilarityParams params;
-  options.read("measure", params.measure);
-  options.read("k", params.k);
-  options.read("shrink", params.shrink);
-  options.read("alpha", params.alpha);
-  options.read("beta", params.beta);
-  options.read("user_offset", params.user_offset);
-  options.read("values", params.values);
-  options.read("center", params.center);
-  options.read("normalize", params.normalize);
-  options.read("min_user_items", params.min_user_items);
-  options.read("max_user_items", params.max_user_items);
-  options.read("max_item_users", params.max_item_users);
-  options.read("seed", params.seed);
-  options.read("min_score", params.min_score);
-  options.read("min_shared_users", params.min_shared_users);
-  Engine engine = Engine::automatic;
-  options.read("engine", engine);
-  validate(params, engine);
-  return {params};
+// Sets an option of OptionKind::items.
+void list_items(Setting& setting, const std::string& keyword, const Input<std::int32_t>& columns) {
+  for_each_option<SimilarityParams>(setting, [&](const Option& option) {
+    if (keyword_of(option.name) == keyword) *option.columns = setting.item_lists[keyword] = copy_of(columns);
+  });
 }
 
 // An address, and the bytes of one element.
@@ -53,7 +38,7 @@ gpu::Neighbors device_similarity(std::int32_t users, std::int32_t items, std::in
                        pointer_to<decltype(CsrView::columns)>(columns),
                        pointer_to<decltype(CsrView::ratings)>(ratings)};
   return call.run([&](const Execution& how) {
-    return gpu::similarity(matrix, setting.params(),
+    return gpu::similarity(matrix, setting,
                            {.stream = reinterpret_cast<gpu::Stream>(stream),  // NOLINT(performance-no-int-to-ptr)
                             .budget = how.device_budget,
                             .engine = how.engine == Engine::automatic ? Engine::gpu : how.engine,
@@ -62,7 +47,9 @@ gpu::Neighbors device_similarity(std::int32_t users, std::int32_t items, std::in
 }
 
 NamedLists named(Lists lists, const SharedIds& ids, const Setting& setting) {
-  return {ids, ids, std::move(lists), setting.only_items};
+  NamedLists result{ids, ids, std::move(lists)};
+  if (setting.only_items) result.listed.emplace(setting.only_items->begin(), setting.only_items->end());
+  return result;
 }
 
 void bind_device(nb::module_& module) {
@@ -90,8 +77,8 @@ Totals totals_of(const TotalsTuple& members) {
 auto count_matrix(const BorrowedMatrix& matrix, const Setting& setting, const std::optional<TotalsTuple>& given,
                   Call& call) {
   const auto whole = totals_of(given.value_or(TotalsTuple()));
-  Statistics counted = call.run(
-      [&](const Execution& how) { return statistics(matrix.view, setting.params(), how, given ? &whole : nullptr); });
+  Statistics counted =
+      call.run([&](const Execution& how) { return statistics(matrix.view, setting, how, given ? &whole : nullptr); });
   const auto [users, items, longest_history, negative_ratings, total] = counted.totals;
   return std::tuple(TotalsTuple(users, items, longest_history, negative_ratings, total),
                     hand_over(std::move(counted.counts)), hand_over(std::move(counted.rating_sums)),
@@ -103,35 +90,32 @@ void bind_shards(nb::module_& module) {
   module.def("rating_total", [](const Input<double>& sums) { return rating_total(span_of(sums)); });
   module.def("assign_shards", [](const Input<std::int64_t>& products, const Input<std::int64_t>& counts,
                                  const Setting& setting, std::int32_t shards) {
-    return hand_over(assign_shards(span_of(products), span_of(counts), setting.params(), shards));
+    return hand_over(assign_shards(span_of(products), span_of(counts), setting, shards));
   });
   module.def("shard_items",
              [](const Log& log, const Setting& setting, std::int32_t shard, std::int32_t shards, Call& call) {
-               return hand_over(call.run([&](const Execution& how) {
-                 return shard_items(log.matrix.view(), setting.params(), shard, shards, how);
-               }));
+               return hand_over(call.run(
+                   [&](const Execution& how) { return shard_items(log.matrix.view(), setting, shard, shards, how); }));
              });
 }
 
 }  // namespace
 
 void bind_similarity(nb::module_& module) {
-  bind_params(module, "Setting", read_setting)
-      .def("only", [](Setting& setting, const Input<std::int32_t>& columns) { setting.only_items = copy_of(columns); })
-      .def("allow",
-           [](Setting& setting, const Input<std::int32_t>& columns) { setting.allowed_neighbors = copy_of(columns); })
+  bind_params<SimilarityParams, Setting>(module, "Setting")
+      .def("list_items", list_items)
       .def("supply", [](Setting& setting, const TotalsTuple& totals, const Input<std::int64_t>& counts,
                         const Input<double>& rating_sums, const Input<double>& norms) {
-        setting.statistics = {totals_of(totals), copy_of(counts), copy_of(rating_sums), copy_of(norms)};
+        setting.whole_log = {totals_of(totals), copy_of(counts), copy_of(rating_sums), copy_of(norms)};
+        setting.statistics = &setting.whole_log;
       });
   module.def("log_similarity", [](const Log& log, const Setting& setting, Call& call) {
-    return call.run([&](const Execution& how) { return similarity(log, setting.params(), how); });
+    return call.run([&](const Execution& how) { return similarity(log, setting, how); });
   });
-  module.def(
-      "matrix_similarity", [](const BorrowedMatrix& matrix, const SharedIds& ids, const Setting& setting, Call& call) {
-        return named(call.run([&](const Execution& how) { return similarity(matrix.view, setting.params(), how); }),
-                     ids, setting);
-      });
+  module.def("matrix_similarity", [](const BorrowedMatrix& matrix, const SharedIds& ids, const Setting& setting,
+                                     Call& call) {
+    return named(call.run([&](const Execution& how) { return similarity(matrix.view, setting, how); }), ids, setting);
+  });
   bind_device(module);
   bind_shards(module);
 }

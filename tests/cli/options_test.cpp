@@ -1,7 +1,10 @@
+#include "itemsim/options.hpp"
+
 #include <iterator>
 #include <sstream>
 
 #include "cli/program.hpp"
+#include "itemsim/tune.hpp"
 
 namespace itemsim::cli {
 namespace {
@@ -19,7 +22,33 @@ class CommandLine : public ProgramTest {
     EXPECT_EQ(outcome.out, "") << line;
     EXPECT_THAT(files(), testing::IsEmpty()) << line;
   }
+
+  // `line` is a whole command line that takes every option of Params.
+  template <class Params>
+  void expect_every_option(const std::string& line) const {
+    const std::string help = succeed({line.substr(0, line.find(' ')), "--help"}).out;
+    Params params;
+    for_each_option(params, [&](const Option& option) {
+      const std::string name(option.name);
+      EXPECT_THAT(help, testing::ContainsRegex("\n  " + name + " "));
+      EXPECT_THAT(help, HasSubstr(option.help().substr(0, option.help().find('\n'))));
+      if (option.kind == OptionKind::integer || option.kind == OptionKind::number || !option.choices.empty()) {
+        expect_wrong(line + " " + name + " nonsense", name + ": 'nonsense' is not");
+      }
+    });
+  }
 };
+
+TEST_F(CommandLine, TakesEveryOptionOfTheTable) {
+  expect_every_option<SimilarityParams>("similarity log -o out");
+  expect_every_option<ReadOptions>("similarity log -o out");
+  expect_every_option<WriteOptions>("similarity log -o out");
+  expect_every_option<Execution>("similarity log -o out");
+  expect_every_option<RecommendParams<std::string>>("recommend log -o out");
+  expect_every_option<EvaluateParams<std::string>>("evaluate train test");
+  expect_every_option<TuneParams>("tune train validation");
+  expect_every_option<SplitParams>("split log --train a --test b");
+}
 
 TEST_F(CommandLine, HelpAndVersionGoToStandardOutput) {
   EXPECT_THAT(succeed({"--version"}).out, testing::MatchesRegex("itemsim [0-9.]+\n"));
@@ -47,7 +76,7 @@ TEST_F(CommandLine, RefusesWhatItCannotParse) {
     expect_wrong(std::string("similarity log -o out --shard ") + shard, "--shard");
   for (const char* size : {"4", "G", "0G", "4X", "4Gb"})
     expect_wrong(std::string("similarity log -o out --gpu-memory ") + size, "--gpu-memory");
-  expect_wrong("similarity log -o out --threads 0", "--threads");
+  expect_wrong("similarity log -o out --threads -1", "--threads");
   expect_wrong("evaluate train test --at 10,", "--at");
   expect_wrong("evaluate train test --at 0", "--at");
   expect_wrong("recommend log -o out -n 0", "-n");
@@ -56,7 +85,7 @@ TEST_F(CommandLine, RefusesWhatItCannotParse) {
 
 TEST_F(CommandLine, RefusesAnOptionThatWouldHaveNoEffect) {
   expect_wrong("similarity log -o out --measure dot --shrink 1", "--shrink");
-  expect_wrong("similarity log -o out --measure swing --values binary", "--values");
+  expect_wrong("similarity log -o out --measure swing --values rating", "--values");
   expect_wrong("similarity log -o out --measure llr --alpha 1", "--alpha");
   expect_wrong("similarity log -o out --engine cpu --device 1", "--device");
   expect_wrong("similarity log -o out --engine cusparse --measure swing", "swing");

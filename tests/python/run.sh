@@ -11,6 +11,8 @@ wheel=$(echo dist/itemsim-*.whl)
 pip install --quiet --force-reinstall --no-deps "$wheel"
 pip install --quiet "$wheel[test]"
 
+# mypy reads the sources, which lack the file that the build writes.
+cp --remove-destination .venv/lib/python*/site-packages/itemsim/_keywords.py python/itemsim/
 ruff check
 ruff format --check
 mypy

@@ -29,7 +29,7 @@ PAIR = {"user": [1, 1], "item": [1, 2]}
         ({"measure": "cosin"}, "`measure`: 'cosin' is not one of itemcf, cosine,"),
         ({"measure": "swing", "shrink": 1}, "`shrink` does not apply to `measure='swing'`"),
         ({"seed": 1}, "`seed` applies only with `max_item_users`"),
-        ({"threads": -1}, "`threads` must be from 1"),
+        ({"threads": -1}, "`threads` must be from 0 to 4096"),
         ({"engine": "cpu", "device": 1}, "`device` has no effect with `engine='cpu'`"),
         ({"separator": "tab"}, "`separator` has no effect except on a text file"),
         ({"only_items": "12"}, "`only_items` must be a list of ids, such as ['12']"),

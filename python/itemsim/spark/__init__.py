@@ -24,7 +24,8 @@ from itemsim import _core, _errors
 from itemsim._call import Call
 from itemsim._errors import OptionError
 from itemsim._id_lists import columns_of
-from itemsim._options import SparkOptions
+from itemsim._keywords import OF_KIND, SparkOptions
+from itemsim._options import documented
 from itemsim.spark import _tasks
 from itemsim.spark._plan import Catalog, Planner
 from itemsim.spark._survey import survey
@@ -36,6 +37,7 @@ _BLOCK_ROWS = 2_000_000
 _BYTES_A_BLOCK_ROW = 200
 
 
+@documented
 def similarity(
     frame: DataFrame, *, shards: int | None = None, memory: int = 2 << 30, **options: Unpack[SparkOptions]
 ) -> DataFrame:
@@ -65,7 +67,7 @@ def similarity(
         make_block = partial(_tasks.with_warnings, said, partial(_tasks.make_block, reading))
         blocks = keep(rows.mapInArrow(make_block, _tasks.BLOCK_SCHEMA.format(id_type)))
         catalog = Catalog(_item_counts(blocks), call)
-        wanted, allowed = (_flags(catalog, call, option) for option in ("only_items", "allow_neighbors"))
+        listed = {name: _flags(catalog, call, name) for name in OF_KIND["items"] if name in call.options}
 
         def route(owners: NDArray[np.int32], with_histories: bool) -> DataFrame:
             task = partial(_tasks.route, context.broadcast((catalog.ids, owners)), with_histories)
@@ -75,12 +77,10 @@ def similarity(
             return route(owners, False).groupBy("shard").agg(*_sums("users", "entries")).toArrow()
 
         # The norm of a neighbour, like that of a wanted item, comes from the shard that owns it.
-        planner = Planner(catalog, None if call.is_valued else wanted, setting, call, memory)
+        planner = Planner(catalog, None if call.is_valued else listed.get("only_items"), setting, call, memory)
         owners = planner.assign(shards) if shards else planner.fit(slots, measure)
         pieces = route(owners, True).repartitionById(int(owners.max(initial=0)) + 1, "shard").select("shard", "piece")
-        facts = _tasks.Facts(
-            reading.options, catalog.typed_ids, owners, wanted, allowed, catalog.totals, catalog.counts
-        )
+        facts = _tasks.Facts(reading.options, catalog.typed_ids, owners, listed, catalog.totals, catalog.counts)
         if call.is_valued:
             pieces = keep(pieces)
             facts = _with_norms(facts, pieces)
@@ -107,9 +107,7 @@ def _item_counts(blocks: DataFrame) -> pa.Table:
     return blocks.groupBy("item").agg(*_sums("users", "products"), *peaks).toArrow()
 
 
-def _flags(catalog: Catalog, call: Call, option: str) -> NDArray[np.bool_] | None:
-    if option not in call.options:
-        return None
+def _flags(catalog: Catalog, call: Call, option: str) -> NDArray[np.bool_]:
     flags = np.zeros(len(catalog.ids), bool)
     flags[columns_of(call.options[option], catalog.ids, option)] = True
     return flags

@@ -8,6 +8,7 @@ from pyspark.sql import functions as sql
 from itemsim import _core
 from itemsim._call import Call
 from itemsim._errors import InputError
+from itemsim._keywords import OF_KIND
 from itemsim._tables import Roles, find_columns
 from itemsim.spark._tasks import Reading
 
@@ -43,7 +44,7 @@ def survey(frame: DataFrame, block_rows: int, least_blocks: int, call: Call) -> 
     totals = np.zeros((blocks, 2), np.int64)
     np.add.at(totals, buckets * blocks // _BUCKETS, np.column_stack([counts, hashes]))
     by_user = rows.repartitionById(blocks, (bucket * blocks / _BUCKETS).cast("int")).withColumn("hash", row_hash)
-    sent = {name: call.options[name] for name in call.options.keys() - {"only_items", "allow_neighbors"}}
+    sent = {name: call.options[name] for name in call.options.keys() - OF_KIND["items"]}
     if "columns" in sent:
         sent["columns"] = "user=user,item=item"
     return by_user, Reading(sent, roles.ratings_are_counts, totals.tolist(), _telling_times(rows))

@@ -17,9 +17,9 @@ from pyspark import Accumulator, AccumulatorParam, Broadcast, TaskContext
 from itemsim import _core, _errors
 from itemsim._call import Call
 from itemsim._errors import InputError
+from itemsim._keywords import SimilarityOptions
 from itemsim._lists import entry_batch, row_numbers, row_pieces
 from itemsim._logs import ratings_of
-from itemsim._options import SimilarityOptions
 from itemsim._tables import Table, TypedRows, find_columns, read_alone, read_options, table_rows
 
 Batches = Iterable[pa.RecordBatch]
@@ -46,8 +46,7 @@ class Facts:
     options: dict[str, Any]
     ids: pa.Array
     owners: NDArray[np.int32]
-    wanted: NDArray[np.bool_] | None
-    allowed: NDArray[np.bool_] | None
+    listed: dict[str, NDArray[np.bool_]]  # the items that each option such as `only_items` names
     totals: "_core.Totals"
     counts: NDArray[np.int64]
     rating_sums: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
@@ -226,10 +225,10 @@ def compute(shared: "Broadcast[Facts]", batches: Batches) -> Iterator[pa.RecordB
     if shard is None:
         return
     items, setting, call = shard.items, shard.setting, shard.call
-    wanted = shard.owned if facts.wanted is None else shard.owned & facts.wanted[items]
-    setting.only(np.flatnonzero(wanted).astype(np.int32))
-    if facts.allowed is not None:
-        setting.allow(np.flatnonzero(facts.allowed[items]).astype(np.int32))
+    listed = {name: flags[items] for name, flags in facts.listed.items()}
+    listed["only_items"] = shard.owned & listed.get("only_items", True)
+    for name, flags in listed.items():
+        setting.list_items(name, np.flatnonzero(flags).astype(np.int32))
     rating_sums, norms = (values[items] if call.is_valued else values for values in (facts.rating_sums, facts.norms))
     setting.supply(facts.totals, facts.counts[items], rating_sums, norms)
     lists = _core.matrix_similarity(shard.matrix, _core.numbered_ids(len(items), call.native), setting, call.native)

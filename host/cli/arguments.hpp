@@ -1,0 +1,71 @@
+// What a command takes: rows of the library's table of options, and arguments of its own. Only parser.cpp sees the
+// parsing library.
+#pragma once
+
+#include <algorithm>
+#include <deque>
+#include <filesystem>
+
+#include "itemsim/log.hpp"
+#include "itemsim/options.hpp"
+
+namespace itemsim::cli {
+
+using Path = std::filesystem::path;
+using Group = OptionGroup;
+using Groups = std::vector<Group>;
+
+inline const Groups kReadingGroups{Group::text, Group::table, Group::merging};
+inline const Groups kEngineGroups{Group::engine, Group::device};
+
+// A name without a dash, such as "LOG", is that of a positional argument.
+struct Argument : Option {
+  [[nodiscard]] bool is_positional() const { return !name.starts_with('-'); }
+  [[nodiscard]] bool is_flag() const { return kind == OptionKind::flag || kind == OptionKind::yes_or_no; }
+  [[nodiscard]] bool is_id_file() const { return kind == OptionKind::id_file || kind == OptionKind::items; }
+  // Such as --no-header for --header.
+  [[nodiscard]] std::string opposite() const { return "--no" + std::string(name.substr(1)); }
+
+  bool is_required = false;
+  bool is_input = false;       // names a file to read
+  bool is_greedy = false;      // takes every word up to the next option
+  std::string_view waived_by;  // an option that makes a required one unnecessary
+  Words given;                 // the values as typed; "true" or "false" for a flag
+  Words ids;                   // what the file of an OptionKind::items holds
+  std::vector<std::int32_t> id_columns;
+};
+
+// The fields that are added must stay where they are.
+class Arguments {
+ public:
+  template <class Params>
+  void add_table(Params& params, const Groups& left_out = {}) {
+    for_each_option(params, [&](const Option& option) {
+      if (std::ranges::count(left_out, option.group) == 0) all.push_back({option});
+    });
+  }
+
+  template <class Field>
+  Argument& add(std::string_view name, Field& field, std::string_view meaning, const OptionRules& rules = {}) {
+    return all.emplace_back(Argument{Option(Group::call, name, field, meaning, rules)});
+  }
+
+  // These two are required, unless the caller resets that.
+  Argument& add_input(std::string_view name, Path& path, std::string_view meaning);
+  Argument& add_output(std::string_view name, Path& path, std::string_view meaning);
+
+  [[nodiscard]] bool given(std::string_view name) const;
+  // The options of those groups that were given, as words that would give them again.
+  [[nodiscard]] Words words_of(const Groups& groups) const;
+  // Throws an OptionError if any option of those groups was given.
+  void refuse(std::string_view reason, const Groups& groups) const;
+  [[nodiscard]] std::vector<Path> inputs() const;
+
+  void read_id_files(const std::string& encoding);
+  // Sets the options of OptionKind::items. It is an InputError if one of them names no item of the log.
+  void find_items(const Log& log, Observer& observer);
+
+  std::deque<Argument> all;
+};
+
+}  // namespace itemsim::cli
