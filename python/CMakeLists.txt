@@ -11,12 +11,15 @@ target_link_libraries(itemsim_python PRIVATE itemsim itemsim_internal)
 # Our copies of Thrust and of CUDA's runtime must not stand in for those of other modules.
 target_link_options(itemsim_python PRIVATE LINKER:--exclude-libs,ALL)
 
-add_custom_command(OUTPUT _keywords.py DEPENDS itemsim_python write_keywords.py
-  COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/write_keywords.py $<TARGET_FILE_DIR:itemsim_python>)
-add_custom_target(itemsim_keywords ALL DEPENDS _keywords.py)
+# What the package derives from the module: the module's types, and each call's keyword arguments.
+set(derived_files ${CMAKE_CURRENT_BINARY_DIR}/_core.pyi ${CMAKE_CURRENT_BINARY_DIR}/_keywords.py)
+add_custom_command(OUTPUT ${derived_files} DEPENDS itemsim_python write_keywords.py
+  COMMAND Python::Interpreter -m nanobind.stubgen --quiet --module _core --import . --output-file _core.pyi
+  COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/write_keywords.py .)
+add_custom_target(itemsim_package ALL DEPENDS ${derived_files})
 
 if(SKBUILD)
-  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_keywords.py DESTINATION itemsim)
+  install(FILES ${derived_files} DESTINATION itemsim)
   install(TARGETS itemsim_python LIBRARY DESTINATION itemsim)
   install(TARGETS itemsim_cli RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR})
 endif()

@@ -15,7 +15,7 @@ from itemsim._options import IdList
 from itemsim._tables import find_columns
 
 
-def packed(ids: IdList, option: str) -> "_core.Texts":
+def packed(ids: IdList, option: str) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
     """A list of ids as the offsets and bytes of their text."""
     _refuse_lookalikes(ids, option)
     if hasattr(ids, "__cuda_array_interface__") or hasattr(ids, "is_cuda"):

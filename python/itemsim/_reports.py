@@ -12,7 +12,8 @@ from itemsim._options import Path
 from itemsim._tabular import Tabular, check_output
 
 
-def values_of(figures: "_core.Figures") -> dict[str, float]:
+def values_of(figures: list[tuple[str, float, float]]) -> dict[str, float]:
+    """A figure has a name, a value and a standard error."""
     return {name: value for name, value, _ in figures}
 
 

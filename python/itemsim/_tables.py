@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from itemsim import _core
 from itemsim._call import PIECE_ROWS, Call
@@ -15,6 +16,8 @@ from itemsim._ids import ARROW_ERRORS, IdType, is_instance, plain_ids, to_array
 from itemsim._parquet import ParquetTable, is_parquet
 
 _TICKS_A_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
+# Numbers or string offsets, the strings' bytes, a validity bitmap and its offset.
+Chunk: TypeAlias = tuple[NDArray[Any], NDArray[np.uint8] | None, NDArray[np.uint8] | None, int]
 
 
 class Table(NamedTuple):
@@ -99,7 +102,7 @@ def table_rows(table: Table, roles: Roles, options: Mapping[str, Any], call: Cal
     arrays = [None if original is None else to_array(original) for original in originals]
     if len({len(array) for array in arrays if array is not None}) > 1:
         raise InputError("the table's columns differ in length")
-    chunks: list[list[_core.Chunk]] = []
+    chunks: list[list[Chunk]] = []
     for role, at, array, convert in zip(
         ("user", "item", "rating", "time"),
         positions,
@@ -175,7 +178,7 @@ def _converted(column: pa.ChunkedArray, convert: Callable[[pa.Array], pa.Array],
     return call.map(lambda job: job[0](job[1]), jobs)
 
 
-def _chunk(array: pa.Array) -> "_core.Chunk":
+def _chunk(array: pa.Array) -> Chunk:
     validity, values, *text = array.buffers()
     dtype = np.dtype({pa.float64(): np.float64, pa.string(): np.int32}.get(array.type, np.int64))
     return (

@@ -11,8 +11,10 @@ wheel=$(echo dist/itemsim-*.whl)
 pip install --quiet --force-reinstall --no-deps "$wheel"
 pip install --quiet "$wheel[test]"
 
-# mypy reads the sources, which lack the file that the build writes.
-cp --remove-destination .venv/lib/python*/site-packages/itemsim/_keywords.py python/itemsim/
+# mypy reads the sources, which lack the files that the build writes.
+for file in _core.pyi _keywords.py; do
+  cp --remove-destination .venv/lib/python*/site-packages/itemsim/$file python/itemsim/
+done
 ruff check
 ruff format --check
 mypy

@@ -12,6 +12,7 @@ from itemsim import _core
 from itemsim._call import Call
 from itemsim._errors import InputError, OutOfMemoryError
 from itemsim._tables import read_alone
+from itemsim.spark._tasks import Totals
 
 # What a task holds at its peak.
 _BYTES_A_BINARY_ENTRY = 28
@@ -42,7 +43,7 @@ class Catalog:
         if call.options.get("values") == "rating" and not whole["rated"]:
             raise InputError("`values='rating'` needs ratings, and the log has none; name their column with `columns`")
         used_items = int(np.count_nonzero(self.counts))
-        self.totals: _core.Totals = (whole["users"], used_items, whole["longest"], whole["negative"], 0.0)
+        self.totals: Totals = (whole["users"], used_items, whole["longest"], whole["negative"], 0.0)
 
 
 class Planner:

@@ -23,6 +23,8 @@ from itemsim._logs import ratings_of
 from itemsim._tables import Table, TypedRows, find_columns, read_alone, read_options, table_rows
 
 Batches = Iterable[pa.RecordBatch]
+# The users, the items, the longest history, whether a rating is negative, and the ratings' total.
+Totals = tuple[int, int, int, bool, float]
 
 # A row for each of a block's items, and one without an item that has its totals and the block itself.
 BLOCK_SCHEMA = "item {}, users long, products long, longest long, negative boolean, rated boolean, block binary"
@@ -47,7 +49,7 @@ class Facts:
     ids: pa.Array
     owners: NDArray[np.int32]
     listed: dict[str, NDArray[np.bool_]]  # the items that each option such as `only_items` names
-    totals: "_core.Totals"
+    totals: Totals
     counts: NDArray[np.int64]
     rating_sums: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
     norms: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
