@@ -9,7 +9,7 @@ ORDER = """
 host/base
 host/model
 host/log
-host/io/text
+host/generate host/io/text
 host/io/bytes
 host/io/rows
 host/io/table host/io/json

@@ -11,7 +11,9 @@
 #include "base/stage.hpp"
 #include "itemsim/log.hpp"
 #include "log/counts.hpp"
+#include "log/edit_rows.hpp"
 #include "log/grouping.hpp"
+#include "log/steps.hpp"
 
 namespace itemsim {
 namespace {
@@ -71,10 +73,13 @@ double merged_rating(Rows& rows, std::int64_t begin, std::int64_t end, Repeats r
 }
 
 // Fills a matrix whose offsets hold each user's number of distinct items.
-void merge_repeats(Rows& rows, const Array<std::int64_t>& starts, Repeats repeats, int threads, Matrix& matrix) {
+void merge_repeats(Rows& rows, const Array<std::int64_t>& starts, const LogOptions& options, int threads,
+                   Matrix& matrix) {
+  const Repeats repeats = options.repeats;
   std::partial_sum(matrix.offsets.begin(), matrix.offsets.end(), matrix.offsets.begin());
   matrix.columns.resize(matrix.offsets.back());
-  if (repeats == Repeats::sum || !rows.ratings.empty()) matrix.ratings.resize(matrix.columns.size());
+  if (options.keep_ratings && (repeats == Repeats::sum || !rows.ratings.empty()))
+    matrix.ratings.resize(matrix.columns.size());
   if (repeats == Repeats::sum) matrix.row_counts.resize(matrix.users);
   parallel_segments(starts.data(), matrix.users, threads, [&](std::int64_t user, int /*worker*/) {
     if (repeats == Repeats::sum) matrix.row_counts[user] = starts[user + 1] - starts[user];
@@ -87,20 +92,9 @@ void merge_repeats(Rows& rows, const Array<std::int64_t>& starts, Repeats repeat
   });
 }
 
-}  // namespace
-
-Log make_log(Rows rows, Repeats repeats, const Execution& execution) {
-  drop_uncounted_pairs(rows, execution);
-  const int threads = threads_for_rows(rows.size(), thread_count(execution));
-  Stage stage(execution, "group", 2);
-  if (repeats == Repeats::sum || rows.ratings.empty()) rows.times = Array<double>();
-  Array<std::int64_t> starts = group_by_user(rows, threads);
-  const std::int64_t row_count = rows.size();
-  rows.users = Array<std::int32_t>();
-  stage.advance(1);
-
-  Log log{rows.user_ids, rows.item_ids, {rows.user_ids->size(), rows.item_ids->size()}, rows.lacks_ratings};
-  Matrix& matrix = log.matrix;
+// Of rows that are grouped by user, which it uses up.
+Matrix merged_matrix(Rows& rows, Array<std::int64_t> starts, const LogOptions& options, int threads) {
+  Matrix matrix{rows.user_ids->size(), rows.item_ids->size()};
   matrix.offsets.resize(starts.size());
   std::vector<ItemSorter> sorters(threads);
   std::atomic<bool> repeated = false;
@@ -108,19 +102,78 @@ Log make_log(Rows rows, Repeats repeats, const Execution& execution) {
     const std::int64_t distinct = matrix.offsets[user + 1] = sorters[worker].sort(rows, starts[user], starts[user + 1]);
     if (distinct != starts[user + 1] - starts[user] && !repeated) repeated = true;
   });
-  stage.advance(1);
-
   if (repeated) {
-    merge_repeats(rows, starts, repeats, threads, matrix);
-    note(execution, fmt::format("{} repeated rows: {}", row_count - matrix.offsets.back(),
-                                repeats == Repeats::sum ? "their ratings are added up (see --repeats)"
-                                                        : "only each pair's latest row counts"));
+    merge_repeats(rows, starts, options, threads, matrix);
   } else {
     matrix.offsets = std::move(starts);
     matrix.columns = std::move(rows.items);
     matrix.ratings = std::move(rows.ratings);
   }
+  return matrix;
+}
+
+template <class T>
+Array<T> copy_of(const Array<T>& values, int threads) {
+  // A huge page a task, or several threads would clear each.
+  constexpr std::int64_t kGrain = (std::int64_t{2} << 20) / sizeof(T);
+  Array<T> copy(values.size());
+  parallel_ranges(std::ssize(values), kGrain, threads, [&](std::int64_t begin, std::int64_t end, int /*worker*/) {
+    std::copy(values.begin() + begin, values.begin() + end, copy.begin() + begin);
+  });
+  return copy;
+}
+
+// Of sorted rows, which lose their times.
+Events take_events(Rows& rows, const Array<std::int64_t>& starts, int threads) {
+  Events events{starts,
+                copy_of(rows.items, threads),
+                std::exchange(rows.times, {}),
+                copy_of(rows.ratings, threads),
+                rows.steps == Steps::each_row,
+                rows.times_lack_unit};
+  if (rows.steps == Steps::each_user) {
+    events.times.assign(events.items.size(), 0);
+    events.times_lack_unit = true;
+  }
+  return events;
+}
+
+}  // namespace
+
+Log make_log(Rows rows, const LogOptions& options, const Execution& execution) {
+  const int threads = threads_for_rows(rows.size(), thread_count(execution));
+  if (options.last_steps) keep_last_steps(rows, *options.last_steps, execution);
+  drop_uncounted_pairs(rows, execution);
+  Stage stage(execution, "group", 2);
+  if (!options.keep_ratings) rows.ratings = Array<double>();
+  const std::int64_t row_count = rows.size();
+  const bool latest_rating_counts = options.repeats == Repeats::last && !rows.ratings.empty();
+  const bool in_steps = options.keep_order || (latest_rating_counts && rows.steps == Steps::each_row);
+  if (!in_steps && !latest_rating_counts) rows.times = Array<double>();
+  Array<std::int64_t> starts = in_steps ? sort_into_steps(rows, threads) : group_by_user(rows, threads);
+  if (in_steps) require_order(rows, options.keep_order ? "the measure" : "--repeats last", threads);
+  if (in_steps && options.repeats == Repeats::last) {
+    keep_rows(rows, latest_rows_of_pairs(rows, starts, threads));
+    starts = user_offsets(rows, threads);
+  }
+  rows.users = Array<std::int32_t>();
+  stage.advance(1);
+
+  Events events = options.keep_order ? take_events(rows, starts, threads) : Events();
+  Log log{rows.user_ids, rows.item_ids, merged_matrix(rows, std::move(starts), options, threads), rows.lacks_ratings};
+  log.matrix.events = std::move(events);
+  stage.advance(1);
+  if (const std::int64_t repeated = row_count - log.matrix.offsets.back(); repeated > 0) {
+    note(execution, fmt::format("{} repeated rows: {}", repeated,
+                                options.repeats == Repeats::last ? "only each pair's latest row counts"
+                                : options.keep_order             ? "each keeps its place in the order (see --repeats)"
+                                                                 : "their ratings are added up (see --repeats)"));
+  }
   return log;
+}
+
+Log make_log(Rows rows, Repeats repeats, const Execution& execution) {
+  return make_log(std::move(rows), LogOptions{repeats}, execution);
 }
 
 }  // namespace itemsim

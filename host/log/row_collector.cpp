@@ -71,10 +71,10 @@ RowCollector::RowCollector(KeptColumns kept, int threads)
   }
 }
 
-std::int64_t RowCollector::skipped() const {
-  std::int64_t total = 0;
-  for (const auto& writer : writers_) total += writer->skipped_;
-  return total;
+std::int64_t RowCollector::total(std::int64_t RowWriter::*count) const {
+  std::int64_t sum = 0;
+  for (const auto& writer : writers_) sum += (*writer).*count;
+  return sum;
 }
 
 // Calls copy(run, its first row). A task has about a huge page to itself, or threads would wait

@@ -66,6 +66,8 @@ class alignas(64) RowWriter {
     kept_.ratings = true;
   }
   void skip() { ++skipped_; }
+  // Counts a row whose event weighs 0.
+  void drop_weightless() { ++weightless_; }
   // Makes a user known who may have no row.
   void name_user(const RawId& user);
   void flush();
@@ -107,6 +109,7 @@ class alignas(64) RowWriter {
   std::int64_t order_ = 0;
   std::int64_t rows_ = 0;
   std::int64_t skipped_ = 0;
+  std::int64_t weightless_ = 0;
   std::size_t room_ = 0;
   Run open_;
   std::vector<Run> runs_;
@@ -132,12 +135,14 @@ class RowCollector {
   [[nodiscard]] std::int64_t finishing_bytes_a_row() const {
     return kept_.ratings || kept_.times ? sizeof(double) : sizeof(IdCode);
   }
-  [[nodiscard]] std::int64_t skipped() const;
+  [[nodiscard]] std::int64_t skipped() const { return total(&RowWriter::skipped_); }
+  [[nodiscard]] std::int64_t weightless() const { return total(&RowWriter::weightless_); }
 
   // Call it once, when every writer has flushed.
   Rows finish(TimeScale scale = {});
 
  private:
+  [[nodiscard]] std::int64_t total(std::int64_t RowWriter::*count) const;
   std::shared_ptr<const Ids> finish_ids(int column, Array<std::int32_t>& indices);
   template <class Copy>
   void for_each_run(const Copy& copy) const;

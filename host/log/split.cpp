@@ -4,11 +4,8 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <charconv>
-#include <cmath>
 #include <numeric>
-#include <tuple>
 
 #include "base/hashing.hpp"
 #include "base/parallel.hpp"
@@ -16,6 +13,7 @@
 #include "itemsim/options.hpp"
 #include "log/counts.hpp"
 #include "log/grouping.hpp"
+#include "log/steps.hpp"
 
 namespace itemsim {
 namespace {
@@ -42,13 +40,6 @@ class Share {
   __int128_t denominator_ = 1;
 };
 
-// A number that sorts as the time does. A missing time is the earliest.
-std::uint64_t time_key(double time) {
-  if (std::isnan(time)) return 0;
-  const auto bits = std::bit_cast<std::uint64_t>(time + 0.0);
-  return bits >> 63 != 0 ? ~bits : bits | std::uint64_t{1} << 63;
-}
-
 // The key of the time that has `later` times after it, found a few bits at a time.
 std::uint64_t select_time(const Array<double>& times, std::int64_t later, int threads) {
   constexpr int kBits = 8;
@@ -74,64 +65,62 @@ std::uint64_t select_time(const Array<double>& times, std::int64_t later, int th
   return prefix;
 }
 
-void require_times(const Rows& rows, SplitBy by, int threads) {
-  if (rows.times.empty() && rows.size() > 0) {
+void require_splittable(const Rows& rows, SplitBy by, int threads) {
+  if (by == SplitBy::random) return;
+  if (by == SplitBy::time && rows.times.empty() && rows.size() > 0) {
     throw InputError(
-        fmt::format("--by {} needs times, and the log has none; name their column with --columns, or use "
-                    "--by random",
-                    name_of(by)));
+        "--by time needs times, and the log has none; name their column with --columns, or use --by random");
   }
-  parallel_for(rows.size(), threads, [&](std::int64_t at) {
-    if (!std::isnan(rows.times[at])) return;
-    throw InputError(fmt::format("--by {} needs times, and the row of user '{}' and item '{}' has none", name_of(by),
-                                 (*rows.user_ids)[rows.users[at]], (*rows.item_ids)[rows.items[at]]));
-  });
+  require_order(rows, fmt::format("--by {}", name_of(by)), threads);
 }
 
-// Orders one user's rows. One for each thread.
-class HistorySorter {
+// Moves a random choice of one user's sorted rows to their end. Both parts keep their order. One for each thread.
+class RandomPicker {
  public:
-  // By key_of(row), then by item, time and rating.
-  template <class KeyOf>
-  void sort(Rows& rows, std::int64_t begin, std::int64_t end, const KeyOf& key_of) {
-    keyed_.resize(end - begin);
-    for (std::int64_t at = begin; at < end; ++at) keyed_[at - begin] = {key_of(at), at};
-    const auto rest = [&](std::int64_t at) {
-      return std::tuple(rows.items[at], rows.times.empty() ? 0 : time_key(rows.times[at]),
-                        rows.ratings.empty() ? 1 : rows.ratings[at]);
-    };
-    std::ranges::sort(keyed_, [&](const auto& left, const auto& right) {
-      return left.first != right.first ? left.first < right.first : rest(left.second) < rest(right.second);
-    });
-    sources_.resize(keyed_.size());
-    std::ranges::transform(keyed_, sources_.begin(), [&](const auto& keyed) { return keyed.second - begin; });
+  void move_to_end(Rows& rows, std::int64_t begin, std::int64_t end, std::int64_t count, std::uint64_t seed) {
+    sources_.resize(end - begin);
+    std::iota(sources_.begin(), sources_.end(), 0);
+    // The choice must not depend on the order that the rows came in.
+    if (rows.steps == Steps::each_row) {
+      std::ranges::sort(sources_, {}, [&](std::int64_t at) { return std::pair(content_key(rows, begin + at), at); });
+    }
+    lots_.resize(sources_.size());
+    for (std::size_t at = 0; at < lots_.size(); ++at) lots_[at] = {seeded_hash(seed, at), sources_[at]};
+    std::ranges::nth_element(lots_, lots_.end() - count);
+    std::ranges::transform(lots_, sources_.begin(), &Lot::second);
+    std::sort(sources_.begin(), sources_.end() - count);
+    std::sort(sources_.end() - count, sources_.end());
     shuffler_.reorder(rows, begin, sources_);
   }
 
-  void sort_by_time(Rows& rows, std::int64_t begin, std::int64_t end) {
-    sort(rows, begin, end, [&](std::int64_t at) { return rows.times.empty() ? 0 : time_key(rows.times[at]); });
-  }
-
  private:
+  using Lot = std::pair<std::uint64_t, std::int64_t>;  // a random number and its row
+
   RowShuffler shuffler_;
-  std::vector<std::pair<std::uint64_t, std::int64_t>> keyed_;
+  std::vector<Lot> lots_;
   Array<std::int64_t> sources_;
 };
 
-// How many rows the fewest last steps have that hold `wanted` of these sorted times. The first step is never among
+// How many rows the fewest last steps have that hold `wanted` of a user's sorted rows. The first step is never among
 // them.
-std::int64_t rows_of_last_steps(std::span<const double> times, std::int64_t wanted) {
-  if (wanted == 0 || times.empty()) return 0;
-  const auto second_step = std::ranges::upper_bound(times, times.front());
-  return times.end() - std::max(std::ranges::lower_bound(times, times[times.size() - wanted]), second_step);
+std::int64_t in_whole_steps(const Rows& rows, std::int64_t begin, std::int64_t end, std::int64_t wanted) {
+  if (wanted == 0 || begin == end) return 0;
+  for (std::int64_t cut = end - wanted; cut > begin; --cut) {
+    if (starts_step(rows, cut)) return end - cut;
+  }
+  std::int64_t second_step = begin + 1;
+  while (second_step < end && !starts_step(rows, second_step)) ++second_step;
+  return end - second_step;
 }
 
 void require_both_sides(std::int64_t rows, std::int64_t held, SplitBy by) {
   if (held > 0 && held < rows) return;
-  throw InputError(fmt::format(
-      "--by {} leaves the {} log empty, because {}; try another --by{}", name_of(by), held == 0 ? "test" : "training",
-      by == SplitBy::random ? "the users have too few rows" : "there are too few rows with different times",
-      by == SplitBy::last ? "" : " or --test-share"));
+  throw InputError(fmt::format("--by {} leaves the {} log empty, because {}; try another --by{}", name_of(by),
+                               held == 0 ? "test" : "training",
+                               by == SplitBy::random ? "the users have too few rows"
+                               : by == SplitBy::time ? "there are too few rows with different times"
+                                                     : "the users have too few steps, as rows with equal times are one",
+                               by == SplitBy::last ? "" : " or --test-share"));
 }
 
 // Sends the end of each user's rows to `test`; `held` is where each user's start there.
@@ -165,31 +154,27 @@ Split split(Rows rows, const SplitParams& params, const Execution& execution) {
   const int threads = thread_count(execution);
   drop_uncounted_pairs(rows, execution);
   Stage stage(execution, "split", static_cast<double>(rows.size()));
-  const Array<std::int64_t> starts = group_by_user(rows, threads);
-  if (params.by != SplitBy::random) require_times(rows, params.by, threads);
+  const Array<std::int64_t> starts = sort_into_steps(rows, threads);
+  require_splittable(rows, params.by, threads);
   const Share share(params.test_share.value_or(0.2));
   const bool by_time = params.by == SplitBy::time && rows.size() > 0;
   const std::uint64_t last_kept_time = by_time ? select_time(rows.times, share.of(rows.size()), threads) : 0;
 
   Array<std::int64_t> held(starts.size());
   held[0] = 0;
-  std::vector<HistorySorter> sorters(threads);
+  std::vector<RandomPicker> pickers(threads);
   parallel_segments(starts.data(), rows.user_ids->size(), threads, [&](std::int64_t user, int worker) {
     const std::int64_t begin = starts[user];
     const std::int64_t end = starts[user + 1];
     std::int64_t count = params.by == SplitBy::last ? 1 : share.of(end - begin);
-    HistorySorter& sorter = sorters[worker];
-    sorter.sort_by_time(rows, begin, end);
     if (by_time) {
       count = std::count_if(rows.times.begin() + begin, rows.times.begin() + end,
                             [&](double time) { return time_key(time) > last_kept_time; });
     } else if (params.by == SplitBy::random) {
       const std::uint64_t seed = seeded_hash(id_hash((*rows.user_ids)[user]), params.seed.value_or(0));
-      sorter.sort(rows, begin, end, [&](std::int64_t at) { return seeded_hash(seed, at - begin); });
-      sorter.sort_by_time(rows, begin, end - count);
-      sorter.sort_by_time(rows, end - count, end);
+      pickers[worker].move_to_end(rows, begin, end, count, seed);
     } else {
-      count = rows_of_last_steps({rows.times.data() + begin, rows.times.data() + end}, count);
+      count = in_whole_steps(rows, begin, end, count);
     }
     held[user + 1] = count;
     if (begin >> 14 != end >> 14) stage.advance(static_cast<double>(((end >> 14) - (begin >> 14)) << 14));
@@ -201,7 +186,9 @@ Split split(Rows rows, const SplitParams& params, const Execution& execution) {
                    .item_ids = rows.item_ids,
                    .ratings_are_counts = rows.ratings_are_counts,
                    .lacks_ratings = rows.lacks_ratings,
-                   .times_lack_unit = rows.times_lack_unit};
+                   .times_lack_unit = rows.times_lack_unit,
+                   .steps = rows.steps,
+                   .named_ratings = rows.named_ratings};
   Split parts{empty, empty};
   divide(std::move(rows.users), starts, held, threads, parts.train.users, parts.test.users);
   divide(std::move(rows.items), starts, held, threads, parts.train.items, parts.test.items);

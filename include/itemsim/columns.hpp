@@ -27,8 +27,10 @@ struct ColumnRoles {
 };
 
 /// Recognises names as in a file's header, or follows `columns`, which is as in ReadOptions. What is
-/// missing or ambiguous is an InputError; without `need_time`, an ambiguous time is left unset.
-ColumnRoles find_columns(const std::vector<std::string>& names, std::string_view columns = "", bool need_time = true);
+/// missing or ambiguous is an InputError; without `need_time`, an ambiguous time is left unset. With
+/// `weighs_events`, the rating's column is the one that names the events.
+ColumnRoles find_columns(const std::vector<std::string>& names, std::string_view columns = "", bool need_time = true,
+                         bool weighs_events = false);
 
 /// Strings as Arrow packs them: string i is bytes[offsets[i] .. offsets[i + 1]).
 template <class Offset>
@@ -54,15 +56,15 @@ using Column = std::vector<Chunk>;
 struct Columns {
   Column users;
   Column items;
-  Column ratings;                   ///< no chunks: 1 everywhere
+  Column ratings;                   ///< no chunks: 1 everywhere. Under `event_weights`, the events
   Column times;                     ///< no chunks: none. Numbers or text, as in a file
   bool ratings_are_counts = false;  ///< as find_columns gives it
   std::string spare_user;  ///< as find_columns gives it. With one, a user column that is mostly empty is an InputError
 };
 
 /// Applies the rules for files: rows without a user or an item are skipped, and a missing rating is an
-/// InputError. Of `options`, it follows `date_order`, `time_unit`, `keep_ratings`, `swap_roles` and `report`.
-/// Where `columns` is empty, ids that look like whole lists are refused.
+/// InputError. Of `options`, it follows `date_order`, `time_unit`, `event_weights`, `order`, `keep_ratings`,
+/// `swap_roles` and `report`. Where `columns` is empty, ids that look like whole lists are refused.
 Rows make_rows(const Columns& columns, const ReadOptions& options = {}, const Execution& execution = {});
 
 }  // namespace itemsim

@@ -9,7 +9,7 @@
 namespace itemsim {
 
 /// The first six have about the size and skew of MovieLens 100K, 1M and 25M, the Netflix Prize, the
-/// Million Song taste profiles and Taobao's user behaviour. The others are extremes.
+/// Million Song taste profiles and Taobao's user behaviour. The next three are extremes.
 enum class Shape {
   tiny,
   movies_1m,
@@ -17,16 +17,17 @@ enum class Shape {
   movies_100m,
   songs_48m,
   shop_76m,
-  many_users,  ///< ten million users with three rows each
-  all_share,   ///< a hundred items that everyone has
-  one_has_all  ///< one user with every item
+  many_users,   ///< ten million users with three rows each
+  all_share,    ///< a hundred items that everyone has
+  one_has_all,  ///< one user with every item
+  otto,         ///< sessions like those of OTTO's shop, whose ratings are the weights of clicks, carts and orders
 };
 enum class RowOrder { user, time, shuffled };
 
 template <>
 inline constexpr auto kNames<Shape> = std::to_array<std::string_view>({"tiny", "movies-1m", "movies-25m", "movies-100m",
                                                                        "songs-48m", "shop-76m", "many-users",
-                                                                       "all-share", "one-has-all"});
+                                                                       "all-share", "one-has-all", "otto"});
 template <>
 inline constexpr auto kNames<RowOrder> = std::to_array<std::string_view>({"user", "time", "shuffled"});
 

@@ -23,6 +23,7 @@ enum class Separator { comma, semicolon, tab, colons, bar, spaces, hive };
 enum class Quoting { rfc, backslash, none };
 enum class TimeUnit { s, ms, us, ns, d };
 enum class DateOrder { dmy, mdy };
+enum class Order { time, file };
 enum class ListFormat { json, csv, tsv, lists, redis };
 enum class RowFormat { json, jsonl, csv, tsv, lists };
 
@@ -38,6 +39,8 @@ template <>
 inline constexpr auto kNames<TimeUnit> = std::to_array<std::string_view>({"s", "ms", "us", "ns", "d"});
 template <>
 inline constexpr auto kNames<DateOrder> = std::to_array<std::string_view>({"dmy", "mdy"});
+template <>
+inline constexpr auto kNames<Order> = std::to_array<std::string_view>({"time", "file"});
 template <>
 inline constexpr auto kNames<ListFormat> = std::to_array<std::string_view>({"json", "csv", "tsv", "lists", "redis"});
 template <>
@@ -69,6 +72,8 @@ struct ReadReport {
   std::optional<TimeUnit> time_unit;  ///< of times that are numbers, if they were read and it is known
   /// What was lost or is doubtful, which a read also gives to Observer::warning.
   std::vector<std::string> warnings;
+  std::string event_column;          ///< stands for the rating's, under `event_weights`
+  std::int64_t weightless_rows = 0;  ///< those that were dropped because their event weighs 0
 
   /// The rest as short sentences, which a read also gives to Observer::note.
   [[nodiscard]] std::vector<std::string> describe() const;
@@ -87,6 +92,17 @@ struct ReadOptions {
   ReadReport* report = nullptr;       ///< filled in if given
   std::optional<Quoting> quoting;     ///< unset: what explains each cell; a row with two readings is an error
   std::optional<TimeUnit> time_unit;  ///< of times that are numbers; unset: by the largest, if it is plainly Unix time
+  /// Such as "view=1,cart=6". A row's rating is its event's weight, and 0 drops the row. The events' column
+  /// takes the place of the ratings'.
+  std::string event_weights;
+  Order order = Order::time;               ///< Order::file gives Steps::each_row
+  bool keep_order = false;                 ///< as in LogOptions; `needs_order` tells which measures need it
+  std::optional<std::int64_t> last_steps;  ///< as in LogOptions
+
+  /// The part that make_log follows. Throws OptionError if `order` could not change the Log.
+  [[nodiscard]] LogOptions log_options() const;
+  /// For the log that recommendations are tested against, of which only the pairs count, and all of them.
+  [[nodiscard]] ReadOptions for_test_log() const;
 };
 
 /// A file of a log, with the keys and values of the key=value subfolders that lead to it.
@@ -102,7 +118,7 @@ std::vector<Part> list_parts(const std::filesystem::path& path);
 /// Reads a log with its times. A folder stands for its part files.
 Rows read_rows(const std::filesystem::path& path, const ReadOptions& options = {}, const Execution& execution = {});
 
-/// Reads a log for computing. Times are read only if `options.repeats` needs them.
+/// Reads a log for computing. Times are read only if the options need them.
 Log read_log(const std::filesystem::path& path, const ReadOptions& options = {}, const Execution& execution = {});
 
 /// The bytes of a file or of a folder's part files, for `warm_up`. 0 for a pipe or a missing file.

@@ -9,7 +9,7 @@
 
 namespace itemsim {
 
-/// Which rows are held out for the test. A "step" is a user's rows that have one time, such as a basket.
+/// Which rows are held out for the test. Rows::steps says what a step is.
 enum class SplitBy {
   user_time,  ///< each user's fewest last steps that hold floor(share × rows), but never the first step
   time,       ///< the log's latest floor(share × rows), less any that share a time with an earlier row
@@ -27,7 +27,7 @@ struct SplitParams {
   std::optional<std::uint64_t> seed;  ///< 0
 };
 
-/// Both logs share the ids of the whole one. Their rows are ordered by user, time and item.
+/// Both logs share the ids of the whole one. Their rows are ordered by user and step, and within a step by item.
 struct Split {
   Rows train;
   Rows test;
@@ -35,7 +35,8 @@ struct Split {
 
 void validate(const SplitParams& params);
 
-/// The result does not depend on the order of the rows. It is an InputError if either log would be empty.
+/// Unless each row is a step, the result does not depend on the order of the rows. It is an InputError if either
+/// log would be empty.
 Split split(Rows rows, const SplitParams& params = {}, const Execution& execution = {});
 
 }  // namespace itemsim

@@ -25,6 +25,14 @@ inline Lines lines_of(const Rows& rows) {
   return lines;
 }
 
+// The same for each of a log's events.
+inline Lines events_of(const Log& log) {
+  const Events& events = log.matrix.events;
+  Rows rows{log.user_ids, log.item_ids, {}, events.items, events.ratings, events.times};
+  for (std::int32_t user = 0; user < log.matrix.users; ++user) rows.users.resize(events.offsets[user + 1], user);
+  return lines_of(rows);
+}
+
 // "row|item|score" for each entry.
 inline Lines lines_of(const NamedLists& named) {
   Lines lines;

@@ -94,7 +94,7 @@ std::optional<Role> RecordLayout::role_of(std::string_view key, bool of_event) c
   if (choice.prefers(*role, rival, name)) return std::nullopt;
   throw BadText(nullptr,
                 fmt::format("{}, which the first objects lack, could be the {} as well as {}; choose with --columns",
-                            shown(name), kRoleNames[*role], shown(rival)));
+                            shown(name), choice.role_name(*role), shown(rival)));
 }
 
 }  // namespace itemsim

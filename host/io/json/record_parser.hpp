@@ -128,19 +128,24 @@ class RecordParser : public JsonEvents<RecordParser> {
     const RawId user = read_json_id(values[kUser]);
     const RawId item = read_json_id(values[kItem]);
     if (user.missing() || item.missing()) return sink_.rows.skip();
+    const double rating = sink_.event_weights != nullptr ? sink_.event_weights->of(values[kRating]) : rating_of(values);
+    if (sink_.drops(rating)) return;
+    sink_.rows.add(user, item, rating, sink_.times != nullptr ? sink_.times->read(values[kTime]) : RawTime());
+  }
+
+  [[nodiscard]] double rating_of(const Values& values) const {
     const bool rated = values[kRating].data() != nullptr;
     if (rated != layout_.roles.rating.has_value()) {
       throw BadText(nullptr, fmt::format("this object has {} rating, unlike the first ones; to read the log without "
                                          "ratings, name only the other keys with --columns",
                                          rated ? "a" : "no"));
     }
-    sink_.rows.add(user, item, rated ? read_rating(values[kRating]) : 1,
-                   sink_.times != nullptr ? sink_.times->read(values[kTime]) : RawTime());
+    return rated ? read_rating(values[kRating]) : 1;
   }
 
   [[noreturn]] void refuse(std::string_view fault) const {
-    throw BadText(nullptr, fmt::format("the {}, {}, {}; --columns names other keys", kRoleNames[role_.value_or(kUser)],
-                                       shown(key_), fault));
+    throw BadText(nullptr, fmt::format("the {}, {}, {}; --columns names other keys",
+                                       layout_.choice.role_name(role_.value_or(kUser)), shown(key_), fault));
   }
 
   const RecordLayout& layout_;

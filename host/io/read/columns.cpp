@@ -97,20 +97,25 @@ class Batch {
       for (const Role role : {kUser, kItem}) read_ids(columns[role], role, begin, end);
       ratings_.fill(columns[kRating].absent() ? 1 : NAN);
       columns[kRating].for_each(begin, end, [&](std::int64_t at, auto value) {
-        if (kept(at)) ratings_[at] = rating_from(value, at);
+        row_ = at;
+        if (kept(at))
+          ratings_[at] = sink.event_weights != nullptr ? weight_from(value, *sink.event_weights) : rating_from(value);
       });
       if (sink.times != nullptr) {
         times_.fill({});
         columns[kTime].for_each(begin, end, [&](std::int64_t at, auto value) {
           row_ = at;
-          if (kept(at)) times_[at] = time_from(value, *sink.times);
+          if (kept(at) && !(sink.event_weights != nullptr && ratings_[at] == 0))
+            times_[at] = time_from(value, *sink.times);
         });
       }
       for (std::int64_t at = 0; at < end - begin; ++at) {
         if (!std::isfinite(ratings_[at]) && kept(at)) {
           row_ = at;
-          throw BadText(nullptr, "the rating is missing or not finite");
+          throw BadText(nullptr,
+                        sink.event_weights != nullptr ? "the event is missing" : "the rating is missing or not finite");
         }
+        if (sink.drops(ratings_[at])) continue;
         sink.rows.add(ids_[kUser][at], ids_[kItem][at], ratings_[at], times_[at]);
       }
       sink.rows.flush();
@@ -145,11 +150,14 @@ class Batch {
     });
   }
 
-  double rating_from(std::string_view text, std::int64_t at) {
-    row_ = at;
-    return read_rating(text);
+  static double rating_from(std::string_view text) { return read_rating(text); }
+  static double rating_from(double number) { return number + 0.0; }
+
+  static double weight_from(std::string_view event, const EventWeights& weights) { return weights.of(event); }
+  template <class Number>
+  static double weight_from(Number code, const EventWeights& weights) {
+    return weights.of(fmt::format("{}", code));
   }
-  static double rating_from(double number, std::int64_t /*at*/) { return number + 0.0; }
 
   static RawTime time_from(std::string_view text, TimeReader& reader) { return reader.read(text); }
   static RawTime time_from(double number, TimeReader& reader) {
@@ -183,6 +191,7 @@ Rows make_rows(const Columns& columns, const ReadOptions& options, const Executi
                     .spare_user_column = columns.spare_user};
   const KeptColumns kept{report.rated && (options.keep_ratings || columns.ratings_are_counts), !views[kTime].absent()};
   LogBuilder builder(std::string(kName), kept, options, threads);
+  builder.require_events(report, kName);
   builder.require_room(size);
   std::vector<std::unique_ptr<Batch>> batches(threads);
   parallel_ranges(size, kRowsABlock, threads, [&](std::int64_t begin, std::int64_t end, int worker) {

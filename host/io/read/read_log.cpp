@@ -53,6 +53,7 @@ void read_part(RowSource& source) {
   if (is_json && options.quoting) refuse("--quoting");
   if (format != LogFormat::table && options.header) refuse(*options.header ? "--header" : "--no-header");
   if (!has_columns && source.choice.given()) refuse("--columns");
+  if (!has_columns && !options.event_weights.empty()) refuse("--event-weights");
   if (json_array) return read_json_array(source);
   switch (format) {
     case LogFormat::json:
@@ -70,9 +71,25 @@ void read_part(RowSource& source) {
 
 }  // namespace
 
+LogOptions ReadOptions::log_options() const {
+  if (order == Order::file && !keep_order && !last_steps && repeats != Repeats::last) {
+    throw OptionError(
+        "--order file has no effect without a measure that needs the order, --last-steps or --repeats last");
+  }
+  return {repeats, keep_ratings, keep_order, last_steps};
+}
+
+ReadOptions ReadOptions::for_test_log() const {
+  ReadOptions options = *this;
+  options.keep_ratings = options.keep_order = false;
+  options.order = Order::time;
+  options.last_steps.reset();
+  return options;
+}
+
 Rows read_rows_in_blocks(const std::filesystem::path& path, const ReadOptions& options, bool need_times,
                          const BlockPlan& plan, const Execution& execution) {
-  const ColumnChoice checked(options.columns);
+  const ColumnChoice checked(options.columns, !options.event_weights.empty());
   const std::string name = path == "-" ? "standard input" : path.string();
   Stage stage(execution, "read");
   ReadReport report;
@@ -89,11 +106,9 @@ Rows read_rows(const std::filesystem::path& path, const ReadOptions& options, co
 }
 
 Log read_log(const std::filesystem::path& path, const ReadOptions& options, const Execution& execution) {
-  const bool need_times = options.repeats == Repeats::last && options.keep_ratings;
-  Log log = make_log(read_rows_in_blocks(path, options, need_times, {thread_count(execution)}, execution),
-                     options.repeats, execution);
-  if (!options.keep_ratings) log.matrix.ratings = Array<double>();
-  return log;
+  const LogOptions making = options.log_options();
+  return make_log(read_rows_in_blocks(path, options, making.need_times(), {thread_count(execution)}, execution), making,
+                  execution);
 }
 
 }  // namespace itemsim

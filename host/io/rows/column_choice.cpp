@@ -7,16 +7,6 @@
 namespace itemsim {
 namespace {
 
-// Positions and names would give different logs.
-void refuse_contradiction(Role role, std::size_t column, const std::string& name) {
-  const std::optional<KnownName> known = recognise(name);
-  if (!known || known->role == role) return;
-  throw InputError(
-      fmt::format("--columns takes column {} as the {}, but the header calls it {}; if that is meant, give "
-                  "the name, as in {}={}",
-                  column + 1, kRoleNames[role], shown(name), kRoleNames[role], name));
-}
-
 // A date alone would make each day's rows one step, where the next column may tell them apart.
 std::optional<std::size_t> finer_time(const std::vector<std::string>& names, std::size_t time) {
   if (!plain_name(names[time]).ends_with("date")) return std::nullopt;
@@ -32,7 +22,8 @@ constexpr int kNoMatch = INT32_MAX;
 
 }  // namespace
 
-ColumnChoice::ColumnChoice(std::string_view columns, const Part& part) {
+ColumnChoice::ColumnChoice(std::string_view columns, bool weighs_events, const Part& part)
+    : weighs_events_(weighs_events) {
   for (const auto& [key, value] : part.partitions) {
     if (find_bad_byte(value) != nullptr) throw InputError(part.path.string() + ": a folder's name is not UTF-8 text");
     partition_keys_.push_back(key);
@@ -42,23 +33,42 @@ ColumnChoice::ColumnChoice(std::string_view columns, const Part& part) {
     const std::string_view pair = rest.substr(0, rest.find(','));
     rest.remove_prefix(std::min(rest.size(), pair.size() + 1));
     const std::size_t equals = pair.find('=');
-    const std::string_view role_name = trimmed(pair.substr(0, equals));
-    const auto* role = std::ranges::find(kRoleNames, role_name == "timestamp" ? "time" : role_name);
+    const std::optional<Role> role = role_called(trimmed(pair.substr(0, equals)));
     const std::string_view name = equals == std::string_view::npos ? "" : trimmed(pair.substr(equals + 1));
-    if (role == kRoleNames.end() || name.empty() || position_in(name) == 0U) {
+    if (!role || name.empty() || position_in(name) == 0U) {
       throw OptionError(
-          fmt::format("--columns: {} is not user=, item=, rating= or time= with a name or a position "
+          fmt::format("--columns: {} is not user=, item=, rating=, event= or time= with a name or a position "
                       "from 1",
                       shown(pair)));
     }
-    std::string& wanted = wanted_[role - kRoleNames.begin()];
-    if (!wanted.empty()) throw OptionError(fmt::format("--columns names the {} twice", *role));
+    std::string& wanted = wanted_[*role];
+    if (!wanted.empty()) throw OptionError(fmt::format("--columns names the {} twice", role_name(*role)));
     if (std::ranges::count(wanted_, name) != 0) throw OptionError(fmt::format("--columns names {} twice", shown(name)));
     wanted = name;
   }
   if (!columns.empty() && (wanted_[kUser].empty() || wanted_[kItem].empty())) {
     throw OptionError("--columns must name both the user and the item, such as user=1,item=2");
   }
+}
+
+std::optional<Role> ColumnChoice::role_called(std::string_view word) const {
+  for (const Role role : {kUser, kItem, kRating, kTime}) {
+    if (role_name(role) == (word == "timestamp" ? "time" : word)) return role;
+  }
+  if (word == "event") throw OptionError("--columns names the event, which has no effect without --event-weights");
+  if (word == "rating")
+    throw OptionError("--columns names a rating, but --event-weights gives the ratings; name the event");
+  return std::nullopt;
+}
+
+// Positions and names would give different logs.
+void ColumnChoice::refuse_contradiction(Role role, std::size_t column, const std::string& name) const {
+  const std::optional<KnownName> known = recognise(name);
+  if (!known || known->role == role) return;
+  throw InputError(
+      fmt::format("--columns takes column {} as the {}, but the header calls it {}; if that is meant, give "
+                  "the name, as in {}={}",
+                  column + 1, role_name(role), shown(name), role_name(role), name));
 }
 
 bool ColumnChoice::by_position() const {
@@ -84,7 +94,8 @@ int ColumnChoice::rank_of(Role role, std::string_view name, bool partition) cons
   if (given()) {
     const std::string plain = plain_name(wanted_[role]);
     rank = name == wanted_[role] ? 0 : !plain.empty() && plain_name(name) == plain ? 1 : kNoMatch;
-  } else if (const auto known = recognise(name); known && known->role == role) {
+  } else if (const auto known = weighs_events_ ? recognise_with_events(name) : recognise(name);
+             known && known->role == role) {
     if (!partition || role > kItem || known->rank == 0) rank = known->rank;
   }
   if (rank == kNoMatch) return rank;
@@ -145,7 +156,7 @@ ColumnRoles ColumnChoice::in_usual_order(std::size_t columns) const {
   };
   ColumnRoles roles{kUser, kItem, place(kRating), place(kTime)};
   roles.ratings_are_counts =
-      roles.rating >= columns && names_a_count(partition_keys_[roles.rating.value_or(0) - columns]);
+      !weighs_events_ && roles.rating >= columns && names_a_count(partition_keys_[roles.rating.value_or(0) - columns]);
   return roles;
 }
 
@@ -160,7 +171,7 @@ ColumnRoles ColumnChoice::find(const std::vector<std::string>& own_names, bool n
     }
     if (columns.size() > 1 && (role != kTime || need_time)) {
       throw InputError(fmt::format("both {} and {} could be the {}; choose with --columns", shown(names[columns[0]]),
-                                   shown(names[columns[1]]), kRoleNames[role]));
+                                   shown(names[columns[1]]), role_name(role)));
     }
     if (columns.size() == 1 && std::ranges::count(found, columns[0]) != 0) {
       throw OptionError(fmt::format("--columns names column {} twice", columns[0] + 1));
@@ -169,7 +180,7 @@ ColumnRoles ColumnChoice::find(const std::vector<std::string>& own_names, bool n
     if (!columns.empty() || (role > kItem && wanted_[role].empty())) continue;
     if (given()) {
       throw InputError(fmt::format("--columns names {} as the {}, but the columns are {}", shown(wanted_[role]),
-                                   kRoleNames[role], listed(names)));
+                                   role_name(role), listed(names)));
     }
     throw InputError(
         fmt::format("none of the columns {} is known to be the {}; name them with --columns "
@@ -177,7 +188,7 @@ ColumnRoles ColumnChoice::find(const std::vector<std::string>& own_names, bool n
                     listed(names), kRoleNames[role]));
   }
   ColumnRoles roles{found[kUser].value_or(0), found[kItem].value_or(0), found[kRating], found[kTime]};
-  roles.ratings_are_counts = roles.rating && names_a_count(names[*roles.rating]);
+  roles.ratings_are_counts = !weighs_events_ && roles.rating && names_a_count(names[*roles.rating]);
   for (std::size_t column = 0; column < own_names.size() && !given(); ++column) {
     const std::optional<KnownName> known = recognise(names[column]);
     if (column != roles.user && known && known->role == kUser) roles.spare_user = names[column];
@@ -185,8 +196,9 @@ ColumnRoles ColumnChoice::find(const std::vector<std::string>& own_names, bool n
   return roles;
 }
 
-ColumnRoles find_columns(const std::vector<std::string>& names, std::string_view columns, bool need_time) {
-  return ColumnChoice(columns).find(names, need_time);
+ColumnRoles find_columns(const std::vector<std::string>& names, std::string_view columns, bool need_time,
+                         bool weighs_events) {
+  return ColumnChoice(columns, weighs_events).find(names, need_time);
 }
 
 }  // namespace itemsim

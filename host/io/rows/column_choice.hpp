@@ -9,10 +9,13 @@ namespace itemsim {
 // as further columns, after its own.
 class ColumnChoice {
  public:
-  // Throws OptionError.
-  explicit ColumnChoice(std::string_view columns, const Part& part = {});
+  // With `weighs_events`, the events' column is chosen as the rating's. Throws OptionError.
+  explicit ColumnChoice(std::string_view columns, bool weighs_events = false, const Part& part = {});
 
   [[nodiscard]] bool given() const { return !wanted_[kUser].empty(); }
+  [[nodiscard]] std::string_view role_name(Role role) const {
+    return role == kRating && weighs_events_ ? "event" : kRoleNames[role];
+  }
   // Whether it needs no header: it gives only positions and partitions.
   [[nodiscard]] bool by_position() const;
   // Whether it gives the position of this column, from 0, for the user or the item.
@@ -39,9 +42,12 @@ class ColumnChoice {
   }
 
  private:
+  [[nodiscard]] std::optional<Role> role_called(std::string_view word) const;
+  void refuse_contradiction(Role role, std::size_t column, const std::string& name) const;
   [[nodiscard]] std::vector<std::size_t> candidates(Role role, const std::vector<std::string>& names) const;
   [[nodiscard]] int rank_of(Role role, std::string_view name, bool partition) const;
 
+  bool weighs_events_;
   std::array<std::string, kRoleNames.size()> wanted_;
   std::vector<std::string> partition_keys_;
   std::vector<std::string> partition_values_;

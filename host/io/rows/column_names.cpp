@@ -43,6 +43,12 @@ constexpr auto kKnownNames = std::to_array<Names>({
     {{kTime, 1}, " event review rating invoice order purchase transaction ", "time date timestamp"},
 });
 
+constexpr auto kEventNames = std::to_array<Names>({
+    {{kRating, 0}, " event action behavior behaviour interaction activity ", "type name kind"},
+    {{kRating, 1}, " event action behavior behaviour interaction activity ", "-"},
+    {{kRating, 2}, " type ", "-"},
+});
+
 bool has_name(const Names& names, std::string_view name) {
   for (std::string_view rest = names.suffixes; !rest.empty();) {
     std::string_view suffix = rest.substr(0, rest.find(' '));
@@ -54,6 +60,17 @@ bool has_name(const Names& names, std::string_view name) {
     }
   }
   return false;
+}
+
+std::optional<KnownName> look_up(std::span<const Names> table, std::string_view name) {
+  constexpr std::size_t kLongestName = 40;
+  if (name.size() > kLongestName) return std::nullopt;
+  const std::string plain = plain_name(name);
+  if (plain.empty() || std::ranges::any_of(plain, is_digit)) return std::nullopt;
+  for (const Names& names : table) {
+    if (has_name(names, plain)) return names.meaning;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -80,15 +97,11 @@ std::optional<std::size_t> position_in(std::string_view text) {
   return error == std::errc() && end == text.end() ? std::optional(position) : std::nullopt;
 }
 
-std::optional<KnownName> recognise(std::string_view name) {
-  constexpr std::size_t kLongestName = 40;
-  if (name.size() > kLongestName) return std::nullopt;
-  const std::string plain = plain_name(name);
-  if (plain.empty() || std::ranges::any_of(plain, is_digit)) return std::nullopt;
-  for (const Names& names : kKnownNames) {
-    if (has_name(names, plain)) return names.meaning;
-  }
-  return std::nullopt;
+std::optional<KnownName> recognise(std::string_view name) { return look_up(kKnownNames, name); }
+
+std::optional<KnownName> recognise_with_events(std::string_view name) {
+  const std::optional<KnownName> known = recognise(name);
+  return known && known->role != kRating ? known : look_up(kEventNames, name);
 }
 
 std::optional<std::size_t> column_of(const ColumnRoles& roles, Role role) {

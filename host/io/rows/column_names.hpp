@@ -12,7 +12,7 @@
 
 namespace itemsim {
 
-// What a column can hold, as an index.
+// What a column can hold, as an index. Where events are weighed, their column has the rating's role.
 enum Role : std::size_t { kUser, kItem, kRating, kTime };
 inline constexpr std::array<std::string_view, 4> kRoleNames{"user", "item", "rating", "time"};
 
@@ -22,6 +22,8 @@ struct KnownName {
   int rank;
 };
 std::optional<KnownName> recognise(std::string_view name);
+// The same where events are weighed: their names have the rating's role, and those of ratings have none.
+std::optional<KnownName> recognise_with_events(std::string_view name);
 // Whether a rating column of this name counts something.
 bool names_a_count(std::string_view name);
 // Folded, and without a RecBole type such as ":token".

@@ -20,16 +20,26 @@ const Reader& merged(std::vector<Reader>& readers) {
 LogBuilder::LogBuilder(std::string name, KeptColumns kept, const ReadOptions& options, int threads)
     : name_(std::move(name)),
       time_unit_(options.time_unit),
+      event_weights_(options.event_weights),
       collector_(kept, threads),
       times_(threads, TimeReader(options.date_order)),
       comma_ratings_(threads) {}
+
+void LogBuilder::require_events(const ReadReport& report, std::string_view source) const {
+  if (!event_weights_.given() || report.rated) return;
+  throw InputError(fmt::format(
+      "--event-weights needs a column of events, such as event, type or action, and {} has none; name it with "
+      "--columns user=NAME,item=NAME,event=NAME",
+      source));
+}
 
 void LogBuilder::add_block(std::int64_t order, int worker, const std::function<void(RowSink)>& add) {
   RowWriter& writer = collector_.writer(worker);
   const std::int64_t before = writer.rows();
   writer.begin_block(order);
   times_[worker].begin_block(order);
-  add({writer, kept().times ? &times_[worker] : nullptr, comma_ratings_[worker]});
+  add({writer, kept().times ? &times_[worker] : nullptr, comma_ratings_[worker],
+       event_weights_.given() ? &event_weights_ : nullptr});
   writer.flush();
   rows_ += writer.rows() - before;
 }
@@ -69,6 +79,8 @@ Rows LogBuilder::finish(ReadReport& report) {
   rows.times_lack_unit = times.has_numbers() && !report.time_unit;
   report.rows = rows.size();
   report.skipped_rows = collector_.skipped();
+  report.weightless_rows = collector_.weightless();
+  if (event_weights_.given()) report.event_column = std::exchange(report.rating_column, "");
   return rows;
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "io/rows/event_weights.hpp"
 #include "io/text/times.hpp"
 #include "io/text/values.hpp"
 #include "itemsim/io.hpp"
@@ -18,6 +19,14 @@ struct RowSink {
   RowWriter& rows;
   TimeReader* times;  // null if times are not read
   CommaRatings& comma_ratings;
+  const EventWeights* event_weights;  // null unless they give the ratings
+
+  // Whether a row with this rating is left out, which it counts.
+  [[nodiscard]] bool drops(double rating) const {
+    if (event_weights == nullptr || rating != 0) return false;
+    rows.drop_weightless();
+    return true;
+  }
 };
 
 // Collects the rows of one log, from any number of files or chunks, and decides what only all of a
@@ -28,6 +37,8 @@ class LogBuilder {
   LogBuilder(std::string name, KeptColumns kept, const ReadOptions& options, int threads);
 
   [[nodiscard]] KeptColumns kept() const { return collector_.kept(); }
+  // Throws an InputError about `source` if events are to be weighed, and its report has no column for them.
+  void require_events(const ReadReport& report, std::string_view source) const;
   // Lets `add` add a block of rows, which come after those of any lower `order`.
   void add_block(std::int64_t order, int worker, const std::function<void(RowSink)>& add);
 
@@ -43,6 +54,7 @@ class LogBuilder {
  private:
   std::string name_;
   std::optional<TimeUnit> time_unit_;
+  EventWeights event_weights_;
   RowCollector collector_;
   std::vector<TimeReader> times_;
   std::vector<CommaRatings> comma_ratings_;

@@ -57,6 +57,7 @@ void RowSource::read(BlockFormat format, const std::function<void(const Block&, 
   constexpr int kBlockBits = 36;
   // Half a score is another number. JSON, which goes by offsets, has its closing bracket.
   format.must_end_line = scores && !format.by_offset;
+  builder.require_events(report, input.name());
   report.compression = input.compression();
   report.bytes = for_each_block(input, format, plan, [&](const Block& block, int worker) {
     const std::int64_t bytes = block.end - block.begin;
@@ -86,8 +87,9 @@ Rows read_files(const std::vector<Part>& parts, const std::string& name, const R
   parallel_tasks(std::ssize(parts), side_by_side ? plan.threads : 1, [&](std::int64_t part, int worker) {
     Input input(parts[part].path, options.encoding);
     if (input.head_is_all() && trimmed(input.head()).empty()) return;
-    RowSource source{input, options, ColumnChoice(options.columns, parts[part]), builder, stage, file_plan, worker,
-                     part,  total};
+    RowSource source{input,   options, ColumnChoice(options.columns, !options.event_weights.empty(), parts[part]),
+                     builder, stage,   file_plan,
+                     worker,  part,    total};
     read(source);
     reports[part] = std::move(source.report);
   });

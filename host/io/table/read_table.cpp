@@ -140,9 +140,11 @@ class RowParser {
     }
     double rating = 1;
     if (layout_.roles.rating) {
-      rating = scores_          ? read_score(rating_text)
-               : decimal_comma_ ? sink_.comma_ratings.read(rating_text)
-                                : read_rating(rating_text);
+      rating = scores_                          ? read_score(rating_text)
+               : sink_.event_weights != nullptr ? sink_.event_weights->of(rating_text)
+               : decimal_comma_                 ? sink_.comma_ratings.read(rating_text)
+                                                : read_rating(rating_text);
+      if (sink_.drops(rating)) return;
     }
     RawTime time;
     if (sink_.times != nullptr && layout_.roles.time) {

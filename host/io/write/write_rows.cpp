@@ -12,6 +12,7 @@
 #include "itemsim/output.hpp"
 #include "log/counts.hpp"
 #include "log/grouping.hpp"
+#include "log/steps.hpp"
 
 namespace itemsim {
 namespace {
@@ -24,13 +25,19 @@ class RowFormatter {
         format_(format),
         separator_(format == RowFormat::tsv ? "\t" : ","),
         timed_(!rows.times.empty()),
-        rated_(!rows.ratings.empty() || (timed_ && !rows.lacks_ratings)),
+        rated_(!rows.ratings.empty() || !rows.named_ratings.empty() || (timed_ && !rows.lacks_ratings)),
         users_(*rows.user_ids, threads, [&](std::string& out, std::string_view id) { spell(out, id); }),
-        items_(*rows.item_ids, threads, [&](std::string& out, std::string_view id) { spell(out, id); }) {}
+        items_(*rows.item_ids, threads, [&](std::string& out, std::string_view id) { spell(out, id); }) {
+    if (format == RowFormat::json || format == RowFormat::lists) return;
+    for (const EventWeight& event : rows.named_ratings) {
+      spell(events_.emplace_back(EventWeight{"", event.weight}).name, event.name);
+      longest_rating_ = std::max(longest_rating_, events_.back().name.size());
+    }
+  }
 
   std::string_view piece(std::int64_t begin, std::int64_t end, PieceText& text) const {
     constexpr std::int64_t kAhead = 16;
-    const std::size_t row_bytes = users_.longest() + items_.longest() + 2 * kLongestNumber + 80;
+    const std::size_t row_bytes = users_.longest() + items_.longest() + longest_rating_ + kLongestNumber + 80;
     char* out = text.room(nullptr, row_bytes);
     if (begin == 0) out = opening(out);
     for (std::int64_t at = begin; at < end; ++at) {
@@ -56,9 +63,16 @@ class RowFormatter {
     if (format_ == RowFormat::json) return put(out, "{");
     if (format_ != RowFormat::csv && format_ != RowFormat::tsv) return out;
     out = put(put(put(out, "user"), separator_), "item");
-    if (rated_) out = put(put(out, separator_), "rating");
+    if (rated_) out = put(put(out, separator_), events_.empty() ? "rating" : "event");
     if (timed_) out = put(put(out, separator_), "timestamp");
     return put(out, "\n");
+  }
+
+  char* put_rating(char* out, double rating) const {
+    if (events_.empty()) return write_number(out, rating);
+    const auto event = std::ranges::find(events_, rating, &EventWeight::weight);
+    if (event == events_.end()) throw InputError(fmt::format("the rating {} is not among the named ratings", rating));
+    return put(out, event->name);
   }
 
   char* row(char* out, std::int64_t at) const {
@@ -78,7 +92,7 @@ class RowFormatter {
         return last ? put(out, "]]") : put(out, "], ");
       case RowFormat::jsonl:
         out = put_padded(put(put_padded(put(out, R"({"user": )"), user), R"(, "item": )"), item);
-        if (rated_) out = write_number(put(out, R"(, "rating": )"), rating);
+        if (rated_) out = put_rating(put(out, events_.empty() ? R"(, "rating": )" : R"(, "event": )"), rating);
         if (has_time) out = write_number(put(out, R"(, "timestamp": )"), rows_.times[at]);
         return put(out, "}\n");
       case RowFormat::lists:
@@ -87,7 +101,7 @@ class RowFormatter {
       default:
         const auto separate = [&](char* end) { return *end = separator_[0], end + 1; };
         out = put_padded(separate(put_padded(out, user)), item);
-        if (rated_) out = write_number(separate(out), rating);
+        if (rated_) out = put_rating(separate(out), rating);
         if (timed_) out = separate(out);
         return put(has_time ? write_number(out, rows_.times[at]) : out, "\n");
     }
@@ -100,6 +114,8 @@ class RowFormatter {
   bool rated_;
   SpelledIds users_;
   SpelledIds items_;
+  std::vector<EventWeight> events_;  // as the format spells them, if it can
+  std::size_t longest_rating_ = kLongestNumber;
 };
 
 void fill(OutputFile& file, const Rows& given, RowFormat format, Stage& stage, const Execution& execution) {
@@ -109,10 +125,17 @@ void fill(OutputFile& file, const Rows& given, RowFormat format, Stage& stage, c
   // The file will not say that its ratings are counts, so a return whose purchase is elsewhere must go.
   const bool must_drop =
       given.ratings_are_counts && std::ranges::any_of(given.ratings, [](double count) { return count <= 0; });
-  Rows copy = must_group || must_drop ? given : Rows();
+  // In lists, only a row's place can say when it came.
+  const bool must_sort = format == RowFormat::lists && !given.times.empty();
+  const bool must_copy = must_group || must_drop || must_sort;
+  Rows copy = must_copy ? given : Rows();
   if (must_drop) drop_uncounted_pairs(copy, execution);
-  if (must_group) group_by_user(copy, threads);
-  const Rows& rows = must_group || must_drop ? copy : given;
+  if (must_sort) {
+    sort_into_steps(copy, threads);
+  } else if (must_group) {
+    group_by_user(copy, threads);
+  }
+  const Rows& rows = must_copy ? copy : given;
   if (format == RowFormat::lists && !(rows.ratings.empty() && rows.times.empty())) {
     note(execution, "the lists format leaves out ratings and times");
   }

@@ -4,26 +4,17 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
-#include <numeric>
 
 #include "base/hashing.hpp"
 #include "base/memory.hpp"
 #include "base/parallel.hpp"
 #include "base/stage.hpp"
+#include "generate/session.hpp"
 #include "log/grouping.hpp"
 #include "log/row_collector.hpp"
 
 namespace itemsim {
 namespace {
-
-struct Workload {
-  std::int32_t users, items;
-  std::int32_t min_degree, max_degree;
-  double median_extra, sigma;                         // a degree is the minimum plus a log-normal number
-  std::vector<std::pair<double, double>> popularity;  // (rank, weight), joined by lines on log-log axes
-  std::int32_t tastes;                                // the item of rank r has taste r % tastes
-};
 
 // clang-format off
 Workload workload_of(Shape shape) {
@@ -43,6 +34,8 @@ Workload workload_of(Shape shape) {
     case Shape::many_users: return {10000000, 100000, 3, 3, 0, 0, {{1, 5000}, {100, 800}, {100000, 1}}, 64};
     case Shape::all_share: return {200000, 100, 100, 100, 0, 0, {{1, 1}, {100, 1}}, 1};
     case Shape::one_has_all: return {100000, 50000, 5, 500, 15, 0.8, {{1, 2000}, {100, 400}, {50000, 1}}, 16};
+    case Shape::otto: return {12899779, 1855603, 2, 500, 4.42, 1.6,
+        {{1, 130000}, {100, 22000}, {10000, 2000}, {100000, 330}, {928000, 24}, {1855603, 9}}, 8192};
   }
   throw OptionError("unknown --shape");
 }
@@ -50,108 +43,6 @@ Workload workload_of(Shape shape) {
 
 constexpr std::int64_t kFirstTime = 1'100'000'000;
 constexpr std::int64_t kTimeSpan = 400'000'000;
-
-class Random {
- public:
-  Random(std::uint64_t seed, std::uint64_t stream) : key_(seeded_hash(seeded_hash(seed, 0), stream)) {}
-
-  std::int64_t below(std::int64_t limit) { return static_cast<std::int64_t>(next() % limit); }
-  double uniform() { return (static_cast<double>(next() >> 12) + 0.5) * 0x1p-52; }
-  double normal() {
-    const double radius = std::sqrt(-2 * std::log(uniform()));
-    return radius * std::cos(2 * std::numbers::pi * uniform());
-  }
-
- private:
-  std::uint64_t next() { return seeded_hash(key_, draws_++); }
-
-  std::uint64_t key_;
-  std::uint64_t draws_ = 0;
-};
-
-// Draws positions by their weights in constant time, by Walker's alias method.
-class WeightedChoice {
- public:
-  explicit WeightedChoice(std::vector<double> weights) : cells_(weights.size()) {
-    const double mean = std::accumulate(weights.begin(), weights.end(), 0.0) / static_cast<double>(weights.size());
-    std::vector<std::int32_t> light;
-    std::vector<std::int32_t> heavy;
-    for (std::int32_t at = 0; at < std::ssize(weights); ++at) {
-      cells_[at] = {1, at};
-      ((weights[at] /= mean) < 1 ? light : heavy).push_back(at);
-    }
-    while (!light.empty() && !heavy.empty()) {
-      cells_[light.back()] = {static_cast<float>(weights[light.back()]), heavy.back()};
-      weights[heavy.back()] -= 1 - weights[light.back()];
-      light.pop_back();
-      if (weights[heavy.back()] >= 1) continue;
-      light.push_back(heavy.back());
-      heavy.pop_back();
-    }
-  }
-
-  std::int32_t draw(Random& random) const {
-    const double place = random.uniform() * static_cast<double>(cells_.size());
-    const auto at = static_cast<std::int32_t>(place);
-    return place - at < cells_[at].share ? at : cells_[at].alias;
-  }
-
- private:
-  struct Cell {
-    float share;
-    std::int32_t alias;
-  };
-  std::vector<Cell> cells_;
-};
-
-// Which items users pick: two times in five by their taste, and otherwise by popularity alone.
-class Catalogue {
- public:
-  Catalogue(const Workload& workload, std::uint64_t seed, int threads) : items_(workload.items) {
-    std::vector<double> weights(workload.items);
-    parallel_for(workload.items, threads, [&](std::int64_t at) {
-      const auto rank = static_cast<double>(at + 1);
-      auto high = workload.popularity.begin() + 1;
-      while (high->first < rank) ++high;
-      const auto low = high[-1];
-      const double between = std::log(rank / low.first) / std::log(high->first / low.first);
-      weights[at] = low.second * std::pow(high->second / low.second, between);
-    });
-    std::vector<std::vector<double>> by_taste(workload.tastes);
-    for (std::int32_t rank = 0; rank < workload.items; ++rank)
-      by_taste[rank % workload.tastes].push_back(weights[rank]);
-    for (auto& taste : by_taste) choices_.emplace_back(std::move(taste));
-    choices_.emplace_back(std::move(weights));
-
-    // Ids carry no hint of popularity.
-    Random random(seed, 0);
-    std::iota(items_.begin(), items_.end(), 0);
-    for (std::int32_t at = workload.items - 1; at > 0; --at) std::swap(items_[at], items_[random.below(at + 1)]);
-  }
-
-  // `taken` has a flag for each item, all clear before and after.
-  void pick(std::int64_t count, Random& random, std::vector<bool>& taken, std::vector<std::int32_t>& picked) const {
-    constexpr int kPatience = 16;
-    const auto tastes = static_cast<std::int32_t>(choices_.size() - 1);
-    const auto taste = static_cast<std::int32_t>(random.below(tastes));
-    picked.clear();
-    for (int misses = 0; std::ssize(picked) < count; ++misses) {
-      const std::int32_t item = items_[misses > kPatience    ? random.below(std::ssize(items_))
-                                       : random.below(5) < 2 ? choices_[taste].draw(random) * tastes + taste
-                                                             : choices_.back().draw(random)];
-      if (taken[item]) continue;
-      taken[item] = true;
-      picked.push_back(item);
-      misses = -1;
-    }
-    for (const std::int32_t item : picked) taken[item] = false;
-    std::ranges::sort(picked);
-  }
-
- private:
-  std::vector<std::int32_t> items_;      // by rank
-  std::vector<WeightedChoice> choices_;  // one a taste, then one of all items
-};
 
 using IdText = std::array<char, 17>;
 
@@ -165,13 +56,13 @@ RawId make_id(std::int64_t index, char letter, bool as_text, IdText& text) {
   return {-1, {text.data(), text.size()}};
 }
 
-// Sorts by key_of(row), which is spread evenly below kTimeSpan.
+// Sorts by key_of(row), which is spread evenly below `span`.
 template <class KeyOf>
-void sort_rows(Rows& rows, int threads, const KeyOf& key_of) {
+void sort_rows(Rows& rows, std::int64_t span, int threads, const KeyOf& key_of) {
   constexpr std::int32_t kBuckets = 1024;
-  constexpr std::int32_t kWidth = kTimeSpan / kBuckets + 1;
+  const std::int64_t width = span / kBuckets + 1;
   Array<std::int32_t> buckets(rows.size());
-  parallel_for(rows.size(), threads, [&](std::int64_t at) { buckets[at] = key_of(at) / kWidth; });
+  parallel_for(rows.size(), threads, [&](std::int64_t at) { buckets[at] = key_of(at) / width; });
   const Array<std::int64_t> starts = group_rows(rows, buckets, kBuckets, threads);
   std::vector<RowShuffler> shufflers(threads);
   parallel_tasks(kBuckets, threads, [&](std::int64_t bucket, int worker) {
@@ -211,6 +102,7 @@ Rows generate(const GenerateParams& params, const Execution& execution) {
         std::vector<IdText> user_texts(kUsersATask);
         std::vector<bool> taken(workload.items);
         std::vector<std::int32_t> picked;
+        std::vector<Session::Event> events;
         RowWriter& writer = collector.writer(worker);
         writer.begin_block(begin);
         for (std::int64_t user = begin; user < end; ++user) {
@@ -218,8 +110,13 @@ Rows generate(const GenerateParams& params, const Execution& execution) {
           const double drawn = workload.min_degree + workload.median_extra * std::exp(workload.sigma * random.normal());
           const bool has_all = params.shape == Shape::one_has_all && user == 0;
           const auto degree = static_cast<std::int64_t>(std::min<double>(drawn, workload.max_degree));
-          catalogue.pick(has_all ? workload.items : degree, random, taken, picked);
           const RawId id = make_id(user, 'u', params.text_ids, user_texts[user - begin]);
+          if (params.shape == Shape::otto) {
+            Session::draw(catalogue, degree, random, events);
+            for (const Session::Event& event : events) writer.add(id, item_ids[event.item], event.weight, {event.time});
+            continue;
+          }
+          catalogue.pick(has_all ? workload.items : degree, random, taken, picked);
           for (const std::int32_t item : picked) {
             const auto rating = static_cast<double>(1 + random.below(5));
             writer.add(id, item_ids[item], rating, {static_cast<double>(kFirstTime + random.below(kTimeSpan))});
@@ -230,11 +127,17 @@ Rows generate(const GenerateParams& params, const Execution& execution) {
       });
 
   Rows rows = collector.finish();
-  const auto moment = [&](std::int64_t at) { return static_cast<std::int64_t>(rows.times[at]) - kFirstTime; };
-  if (params.order == RowOrder::time) sort_rows(rows, threads, moment);
+  if (params.shape == Shape::otto) rows.named_ratings = Session::event_weights();
+  const auto moment = [&](std::int64_t at) { return static_cast<std::int64_t>(rows.times[at]); };
+  if (params.order == RowOrder::time) {
+    const auto [first, last] = std::ranges::minmax(rows.times);
+    sort_rows(rows, static_cast<std::int64_t>(last - first) + 1, threads,
+              [&, earliest = static_cast<std::int64_t>(first)](std::int64_t at) { return moment(at) - earliest; });
+  }
   if (params.order == RowOrder::shuffled) {
-    sort_rows(rows, threads,
-              [&](std::int64_t at) { return static_cast<std::int64_t>(seeded_hash(moment(at), 0) % kTimeSpan); });
+    sort_rows(rows, kTimeSpan, threads, [&](std::int64_t at) {
+      return static_cast<std::int64_t>(seeded_hash(moment(at) - kFirstTime, 0) % kTimeSpan);
+    });
   }
   return rows;
 }
