@@ -4,6 +4,7 @@
 
 #include "base/parallel.hpp"
 #include "calls/list_job.cuh"
+#include "itemsim/spelling.hpp"
 #include "model/checks.hpp"
 
 namespace itemsim::gpu {
@@ -101,8 +102,9 @@ Lists Neighbors::to_host() const {
 }
 
 Neighbors similarity(const CsrView& matrix, const SimilarityParams& params, const Resources& resources) {
-  if (resources.engine == Engine::cpu) throw OptionError("a matrix in device memory needs --engine gpu or cusparse");
-  if (resources.budget < 0) throw OptionError("--gpu-memory must not be negative");
+  if (resources.engine == Engine::cpu)
+    throw OptionError(spelled("a matrix in device memory needs `--engine gpu` or cusparse"));
+  if (resources.budget < 0) throw OptionError(spelled("`--gpu-memory` must not be negative"));
   validate(params, resources.engine);
   check_columns(params, matrix.items);
   const int device = device_of(matrix);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cusparse/spgemm.cuh"
+#include "itemsim/spelling.hpp"
 #include "runtime/device_product.cuh"
 
 namespace itemsim::gpu {
@@ -194,7 +195,7 @@ class CusparseEngine : public DeviceEngine {
     Owned counts;
     if (counting_) counts = counting_->multiply(with_values(left, ones_));
     if (counting_ && counts.indices.size() != sums.indices.size())
-      throw DeviceError("cusparseSpGEMM dropped entries; use --engine gpu");
+      throw DeviceError(spelled("cusparseSpGEMM dropped entries; use `--engine gpu`"));
     select_lists(backend_, model_.rows(), {sums.view(), counts.values.data()}, items, output);
   }
 

@@ -4,6 +4,7 @@
 
 #include "cusparse/library.cuh"
 #include "itemsim/errors.hpp"
+#include "itemsim/spelling.hpp"
 
 namespace itemsim::gpu {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 CusparseLibrary load() {
   void* handle = dlopen(("libcusparse.so." + std::to_string(CUSPARSE_VER_MAJOR)).c_str(), RTLD_NOW);
   if (handle == nullptr) {
-    throw DeviceError(std::string("--engine cusparse cannot load cuSPARSE (") + dlerror() +
+    throw DeviceError(spelled("`--engine cusparse` cannot load cuSPARSE (") + dlerror() +
                       "); add the CUDA toolkit's libraries to LD_LIBRARY_PATH");
   }
   const auto find = [handle]<class Function>(Function& function, const char* name) {

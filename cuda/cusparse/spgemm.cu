@@ -2,6 +2,7 @@
 
 #include "base/exact_sums.hpp"
 #include "cusparse/spgemm.cuh"
+#include "itemsim/spelling.hpp"
 #include "model/checks.hpp"
 
 namespace itemsim::gpu {
@@ -57,7 +58,7 @@ void check_product(DeviceBackend& backend, const Spgemm::RowTotals& expected, Cs
   const std::int64_t row = first_fault(backend, product.rows.count, [=] ITEMSIM_SHARED(std::int64_t at) {
     return !(fabs(got[at] - want[at]) <= 1e-9 * scale[at]);
   });
-  if (row >= 0) throw DeviceError("cusparseSpGEMM returned wrong sums; use --engine gpu");
+  if (row >= 0) throw DeviceError(spelled("cusparseSpGEMM returned wrong sums; use `--engine gpu`"));
 }
 
 }  // namespace
@@ -65,7 +66,8 @@ void check_product(DeviceBackend& backend, const Spgemm::RowTotals& expected, Cs
 Spgemm::Spgemm(DeviceBackend& backend, Csr<DeviceBackend> right)
     : backend_(backend), right_(right), handle_(nullptr, cusparse_library().destroy) {
   if (right.rows.entries > INT32_MAX)
-    throw DeviceError("--engine cusparse takes at most 2^31 - 1 pairs of a user and an item; use --engine gpu");
+    throw DeviceError(
+        spelled("`--engine cusparse` takes at most 2^31 - 1 pairs of a user and an item; use `--engine gpu`"));
   right_offsets_ = convert_offsets<std::int32_t>(backend, right.rows.offsets, right.rows.count);
   right_totals_ = totals_of(backend, right, nullptr);
   cusparseHandle_t handle = nullptr;

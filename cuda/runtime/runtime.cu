@@ -3,6 +3,7 @@
 
 #include "base/memory.hpp"
 #include "itemsim/errors.hpp"
+#include "itemsim/spelling.hpp"
 #include "runtime/runtime.cuh"
 
 namespace itemsim {
@@ -72,7 +73,7 @@ void* Workspace::allocate(std::size_t bytes) {
   const std::int64_t needed = held_ + static_cast<std::int64_t>(bytes);
   if (resources_.budget > 0 && needed > resources_.budget) {
     throw DeviceMemoryError("the log needs more than the " + bytes_text(resources_.budget) +
-                            " of GPU memory that --gpu-memory allows");
+                            spelled(" of GPU memory that `--gpu-memory` allows"));
   }
   void* memory = nullptr;
   if (resources_.allocator != nullptr) {

@@ -1,13 +1,12 @@
 #include "api/engine_choice.hpp"
 
-#include <fmt/core.h>
-
 #include <atomic>
 #include <chrono>
 #include <future>
 #include <mutex>
 
 #include "base/host_backend.hpp"
+#include "base/message.hpp"
 #include "itemsim/names.hpp"
 #include "model/families.hpp"
 
@@ -102,7 +101,7 @@ Engine choose_engine(const MatrixView& matrix, const SimilarityParams& params, c
   const std::string obstacle = Context::instance().open(execution.device);
   if (obstacle.empty()) return automatic ? Engine::gpu : execution.engine;
   if (automatic) return Engine::cpu;
-  throw DeviceError(fmt::format("--engine {} cannot run: {}", name_of(execution.engine), obstacle));
+  throw DeviceError(message("`--engine {}` cannot run: {}", name_of(execution.engine), obstacle));
 }
 
 }  // namespace itemsim

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "api/engine_choice.hpp"
+#include "base/message.hpp"
 #include "base/stage.hpp"
 #include "calls/gpu_engines.hpp"
 #include "cpu/engine.hpp"
@@ -26,8 +27,8 @@ std::string_view version() { return ITEMSIM_VERSION; }
 void validate(const SimilarityParams& params, Engine engine) {
   validate(params);
   if (engine == Engine::cusparse && !with_family(params.measure, [](auto family) { return family.kIsMatrixProduct; })) {
-    throw OptionError(fmt::format("--engine cusparse cannot compute --measure {}, which is not a matrix product",
-                                  name_of(params.measure)));
+    throw OptionError(message("`--engine cusparse` cannot compute `--measure {}`, which is not a matrix product",
+                              name_of(params.measure)));
   }
 }
 
@@ -54,17 +55,15 @@ Lists similarity(const MatrixView& matrix, const SimilarityParams& params, const
 NamedLists similarity(const Log& log, const SimilarityParams& params, const Execution& execution) {
   if (params.values == Values::rating && log.lacks_ratings) {
     if (log.matrix.ratings.empty()) {
-      throw InputError(
-          "--values rating needs ratings, and the log has none; name their column with --columns, or leave out "
-          "--values");
+      throw InputError(spelled(kNoRatings));
     }
     note(execution, "the log has no ratings, so a pair's rating is its number of rows");
   }
   const auto has_pair = [](std::int64_t start, std::int64_t end) { return end - start > 1; };
   if (log.matrix.users > 1 && std::ranges::adjacent_find(log.matrix.offsets, has_pair) == log.matrix.offsets.end()) {
     throw InputError(
-        "no user has two items, so no item has a neighbour; check which column is the user's, or name it with "
-        "--columns");
+        spelled("no user has two items, so no item has a neighbour; check which column is the user's, or name it with "
+                "`--columns`"));
   }
   MatrixView matrix = log.matrix.view();
   Array<std::uint64_t> hashes;

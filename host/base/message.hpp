@@ -14,4 +14,15 @@ std::string message(fmt::format_string<const Values&...> text, const Values&... 
   return fmt::vformat(spelled({marked.data(), marked.size()}), fmt::make_format_args(values...));
 }
 
+// What Python and Spark have to say too, where the library never sees the whole log or result.
+inline constexpr std::string_view kSkippedRows = "rows skipped for lack of a user or an item";
+inline constexpr std::string_view kNoCounts =
+    "the ratings are counts, and no pair's sum is above 0; to read the log without them, name only the other columns "
+    "with `--columns`";
+inline constexpr std::string_view kNoRatings =
+    "`--values rating` needs ratings, and the log has none; name their column with `--columns`, or leave out "
+    "`--values`";
+inline constexpr std::string_view kNoNeighbors =
+    "no item has a neighbour; check the log's columns, and filters such as `--min-shared-users` and `--min-score`";
+
 }  // namespace itemsim

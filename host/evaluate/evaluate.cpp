@@ -9,6 +9,7 @@
 #include "evaluate/tally.hpp"
 #include "itemsim/options.hpp"
 #include "itemsim/similarity.hpp"
+#include "itemsim/spelling.hpp"
 #include "recommend/contributions.hpp"
 #include "recommend/joined.hpp"
 #include "recommend/product.hpp"
@@ -33,7 +34,7 @@ Evaluation evaluate_lists(const MatrixView& train, const Lists& neighbors, const
 
 template <class Id>
 void validate(const EvaluateParams<Id>& params) {
-  if (params.at.empty()) throw OptionError("--at needs a number");
+  if (params.at.empty()) throw OptionError(spelled("`--at` needs a number"));
   check_options(params);
 }
 template void validate(const EvaluateParams<std::int32_t>& params);

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "base/group_by.hpp"
+#include "base/message.hpp"
 #include "base/parallel.hpp"
 #include "base/stage.hpp"
 #include "log/edit_rows.hpp"
@@ -63,9 +64,7 @@ void drop_uncounted_pairs(Rows& rows, const Execution& execution) {
   check_rows(rows, threads);
   const std::int64_t dropped = keep_rows(rows, counted_rows(rows, threads));
   if (rows.size() == 0) {
-    throw InputError(
-        "the ratings are counts, and no pair's sum is above 0; to read the log without them, name only the other "
-        "columns with --columns");
+    throw InputError(spelled(kNoCounts));
   }
   if (dropped > 0) note(execution, fmt::format("rows dropped because their pair's count is 0 or below: {}", dropped));
 }

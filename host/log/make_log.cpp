@@ -10,6 +10,7 @@
 #include "base/parallel.hpp"
 #include "base/stage.hpp"
 #include "itemsim/log.hpp"
+#include "itemsim/spelling.hpp"
 #include "log/counts.hpp"
 #include "log/edit_rows.hpp"
 #include "log/grouping.hpp"
@@ -151,7 +152,7 @@ Log make_log(Rows rows, const LogOptions& options, const Execution& execution) {
   const bool in_steps = options.keep_order || (latest_rating_counts && rows.steps == Steps::each_row);
   if (!in_steps && !latest_rating_counts) rows.times = Array<double>();
   Array<std::int64_t> starts = in_steps ? sort_into_steps(rows, threads) : group_by_user(rows, threads);
-  if (in_steps) require_order(rows, options.keep_order ? "the measure" : "--repeats last", threads);
+  if (in_steps) require_order(rows, options.keep_order ? "the measure" : spelled("`--repeats last`"), threads);
   if (in_steps && options.repeats == Repeats::last) {
     keep_rows(rows, latest_rows_of_pairs(rows, starts, threads));
     starts = user_offsets(rows, threads);
@@ -166,8 +167,8 @@ Log make_log(Rows rows, const LogOptions& options, const Execution& execution) {
   if (const std::int64_t repeated = row_count - log.matrix.offsets.back(); repeated > 0) {
     note(execution, fmt::format("{} repeated rows: {}", repeated,
                                 options.repeats == Repeats::last ? "only each pair's latest row counts"
-                                : options.keep_order             ? "each keeps its place in the order (see --repeats)"
-                                                                 : "their ratings are added up (see --repeats)"));
+                                : options.keep_order ? spelled("each keeps its place in the order (see `--repeats`)")
+                                                     : spelled("their ratings are added up (see `--repeats`)")));
   }
   return log;
 }

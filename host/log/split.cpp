@@ -1,13 +1,12 @@
 #include "itemsim/split.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <numeric>
 
 #include "base/hashing.hpp"
+#include "base/message.hpp"
 #include "base/parallel.hpp"
 #include "base/stage.hpp"
 #include "itemsim/options.hpp"
@@ -68,10 +67,10 @@ std::uint64_t select_time(const Array<double>& times, std::int64_t later, int th
 void require_splittable(const Rows& rows, SplitBy by, int threads) {
   if (by == SplitBy::random) return;
   if (by == SplitBy::time && rows.times.empty() && rows.size() > 0) {
-    throw InputError(
-        "--by time needs times, and the log has none; name their column with --columns, or use --by random");
+    throw InputError(spelled(
+        "`--by` time needs times, and the log has none; name their column with `--columns`, or use `--by random`"));
   }
-  require_order(rows, fmt::format("--by {}", name_of(by)), threads);
+  require_order(rows, message("`--by {}`", name_of(by)), threads);
 }
 
 // Moves a random choice of one user's sorted rows to their end. Both parts keep their order. One for each thread.
@@ -115,12 +114,12 @@ std::int64_t in_whole_steps(const Rows& rows, std::int64_t begin, std::int64_t e
 
 void require_both_sides(std::int64_t rows, std::int64_t held, SplitBy by) {
   if (held > 0 && held < rows) return;
-  throw InputError(fmt::format("--by {} leaves the {} log empty, because {}; try another --by{}", name_of(by),
-                               held == 0 ? "test" : "training",
-                               by == SplitBy::random ? "the users have too few rows"
-                               : by == SplitBy::time ? "there are too few rows with different times"
-                                                     : "the users have too few steps, as rows with equal times are one",
-                               by == SplitBy::last ? "" : " or --test-share"));
+  throw InputError(message("`--by {}` leaves the {} log empty, because {}; try another `--by`{}", name_of(by),
+                           held == 0 ? "test" : "training",
+                           by == SplitBy::random ? "the users have too few rows"
+                           : by == SplitBy::time ? "there are too few rows with different times"
+                                                 : "the users have too few steps, as rows with equal times are one",
+                           by == SplitBy::last ? "" : spelled(" or `--test-share`")));
 }
 
 // Sends the end of each user's rows to `test`; `held` is where each user's start there.
@@ -142,11 +141,12 @@ void divide(Array<T> column, const Array<std::int64_t>& starts, const Array<std:
 
 void validate(const SplitParams& params) {
   check_options(params);
-  if (params.test_share && params.by == SplitBy::last) throw OptionError("--by last takes no --test-share");
+  if (params.test_share && params.by == SplitBy::last)
+    throw OptionError(spelled("`--by last` takes no `--test-share`"));
   if (params.test_share && !(*params.test_share > 0 && *params.test_share < 1)) {
-    throw OptionError(fmt::format("--test-share must be above 0 and below 1, not {}", *params.test_share));
+    throw OptionError(message("`--test-share` must be above 0 and below 1, not {}", *params.test_share));
   }
-  if (params.seed && params.by != SplitBy::random) throw OptionError("--seed needs --by random");
+  if (params.seed && params.by != SplitBy::random) throw OptionError(spelled("`--seed` needs `--by random`"));
 }
 
 Split split(Rows rows, const SplitParams& params, const Execution& execution) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/message.hpp"
 #include "base/parallel.hpp"
 #include "base/stage.hpp"
 #include "log/edit_rows.hpp"
@@ -48,17 +49,17 @@ class StepSorter {
 
 void require_order(const Rows& rows, std::string_view asker, int threads) {
   if (rows.steps == Steps::equal_times && rows.times.empty() && rows.size() > 0) {
-    throw InputError(fmt::format(
-        "{} needs the order of the rows, and the log has no times; name their column with --columns, or give "
-        "--order file if each user's rows stand in order",
-        asker));
+    throw InputError(
+        message("{} needs the order of the rows, and the log has no times; name their column with `--columns`, or give "
+                "`--order file` if each user's rows stand in order",
+                asker));
   }
   parallel_for(std::ssize(rows.times), threads, [&](std::int64_t row) {
     if (!std::isnan(rows.times[row])) return;
-    throw InputError(fmt::format(
-        "{} needs times, and the row of user '{}' and item '{}' has none; give it one, or leave the times out of "
-        "--columns and give --order file",
-        asker, (*rows.user_ids)[rows.users[row]], (*rows.item_ids)[rows.items[row]]));
+    throw InputError(
+        message("{} needs times, and the row of user '{}' and item '{}' has none; give it one, or leave the times out "
+                "of `--columns` and give `--order file`",
+                asker, (*rows.user_ids)[rows.users[row]], (*rows.item_ids)[rows.items[row]]));
   });
 }
 
@@ -71,10 +72,10 @@ Array<std::int64_t> sort_into_steps(Rows& rows, int threads) {
 }
 
 void keep_last_steps(Rows& rows, std::int64_t steps, const Execution& execution) {
-  if (steps < 1) throw OptionError("--last-steps must be at least 1");
+  if (steps < 1) throw OptionError(spelled("`--last-steps` must be at least 1"));
   const int threads = threads_for_rows(rows.size(), thread_count(execution));
   const Array<std::int64_t> starts = sort_into_steps(rows, threads);
-  require_order(rows, "--last-steps", threads);
+  require_order(rows, spelled_option("--last-steps"), threads);
   Array<std::uint8_t> flags(rows.size());
   parallel_segments(starts.data(), rows.user_ids->size(), threads, [&](std::int64_t user, int /*worker*/) {
     std::int64_t later_steps = 0;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/memory.hpp"
+#include "base/message.hpp"
 #include "base/stage.hpp"
 #include "itemsim/lists.hpp"
 
@@ -10,7 +11,7 @@ namespace itemsim {
 
 void require_room_for_lists(std::int64_t entries) {
   require_memory(entries * std::int64_t{sizeof(Entry)}, fmt::format("keeping up to {} neighbours", entries),
-                 "lower -k, or compute the items in parts with --shard");
+                 spelled("lower `-k`, or compute the items in parts with `--shard`"));
 }
 
 bool warn_of_long_swing(double seconds, const Execution& execution) {
@@ -19,10 +20,9 @@ bool warn_of_long_swing(double seconds, const Execution& execution) {
   // Estimates are good to a factor of three, and no run of an hour should go without a warning.
   if (seconds < kHour / 3) return false;
   warn(execution,
-       fmt::format(
-           "Swing will take about {} on this log; --max-item-users bounds the work by sampling each item's users",
-           seconds < kHour ? fmt::format("{:.0f} minutes", seconds / kMinute)
-                           : fmt::format("{:.1f} hours", seconds / kHour)));
+       message("Swing will take about {} on this log; `--max-item-users` bounds the work by sampling each item's users",
+               seconds < kHour ? fmt::format("{:.0f} minutes", seconds / kMinute)
+                               : fmt::format("{:.1f} hours", seconds / kHour)));
   return true;
 }
 

@@ -2,6 +2,7 @@
 #include "model/measures.hpp"
 
 #include "itemsim/errors.hpp"
+#include "itemsim/spelling.hpp"
 
 // So that the compiler names a measure that has no descriptor, and a field that a descriptor lacks.
 #pragma GCC diagnostic error "-Wswitch"
@@ -75,7 +76,7 @@ MeasureDescriptor describe(Measure measure) {
               .is_tuned_by_default = false, .normalizations_tried = {}};
   }
   // clang-format on
-  throw OptionError("--measure is not a known measure");
+  throw OptionError(spelled("`--measure` is not a known measure"));
 }
 
 bool needs_order(Measure /*measure*/) { return false; }

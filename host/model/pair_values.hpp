@@ -6,6 +6,7 @@
 
 #include "base/exact_sums.hpp"
 #include "itemsim/shards.hpp"
+#include "itemsim/spelling.hpp"
 #include "model/checks.hpp"
 #include "model/formula.hpp"
 #include "model/kept_users.hpp"
@@ -68,8 +69,8 @@ Totals count_totals(Backend& backend, Csr<Backend> by_user, Segments<Backend> it
       return fabs(by_user.values[at]) > kLargestValue ? 2 : by_user.values[at] < 0 ? 1 : 0;
     });
     if (faults == 2)
-      throw InputError(
-          "a rating is beyond 1e12, too large for float32 scores; rescale the ratings, or use --values binary");
+      throw InputError(spelled(
+          "a rating is beyond 1e12, too large for float32 scores; rescale the ratings, or use `--values binary`"));
     totals.negative_ratings = faults == 1;
   }
   return totals;
@@ -90,7 +91,7 @@ VectorOf<Backend, double> user_terms_of(Backend& backend, Csr<Backend> by_user, 
   }
   if (formula.values == Values::rating) return {};
   if (totals.negative_ratings)
-    throw InputError("--values tfidf and bm25 need ratings of 0 or more, and the log has a negative one");
+    throw InputError(spelled("`--values tfidf` and bm25 need ratings of 0 or more, and the log has a negative one"));
   const auto items = static_cast<double>(greater<std::int64_t>(totals.items, 1));
   return tabulate<double>(backend, users.count, [=] ITEMSIM_SHARED(std::int64_t user) {
     return portable_log(items / static_cast<double>(1 + users.length(user)));

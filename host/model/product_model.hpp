@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "itemsim/spelling.hpp"
 #include "model/pair_values.hpp"
 
 namespace itemsim {
@@ -189,8 +190,8 @@ void scale_rows(Backend& backend, ProductModel<Backend>& model) {
         return norms[item] != 0 && !(norms[item] >= kSmallestNorm);
       }) >= 0) {
     throw InputError(
-        "all of an item's values are below 1e-12, too small for float32 scores; rescale the ratings, or use --values "
-        "binary");
+        spelled("all of an item's values are below 1e-12, too small for float32 scores; rescale the ratings, or use "
+                "`--values binary`"));
   }
 
   const auto peaks = find_peaks(backend, model.kept.histories, model.values.valuer);

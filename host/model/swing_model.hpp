@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "itemsim/spelling.hpp"
 #include "model/product_model.hpp"
 
 namespace itemsim {
@@ -53,7 +54,7 @@ struct SwingRows {
 };
 
 [[noreturn]] inline void refuse_coarse_swing() {
-  throw InputError("an item has too many users for Swing's sums to be accurate; set --max-item-users");
+  throw InputError(spelled("an item has too many users for Swing's sums to be accurate; set `--max-item-users`"));
 }
 
 template <class Backend>
@@ -131,7 +132,8 @@ SwingModel<Backend> make_swing_model(Backend& backend, Histories<Backend> matrix
   });
   if (first_fault(backend, items, [=] ITEMSIM_SHARED(std::int64_t item) { return products[item] > INT32_MAX / 2; }) >=
       0) {
-    throw MemoryError("one item's users have over 2^30 rows between them, too many for Swing; set --max-item-users");
+    throw MemoryError(
+        spelled("one item's users have over 2^30 rows between them, too many for Swing; set `--max-item-users`"));
   }
   return model;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/list_writer.hpp"
+#include "base/message.hpp"
 #include "base/parallel.hpp"
 #include "base/stage.hpp"
 #include "itemsim/errors.hpp"
@@ -43,16 +44,16 @@ void warn_of_missing_lists(const NamedLists& neighbors, const Execution& executi
   std::int64_t missing = neighbors.listed ? neighbors.row_ids->size() - std::ssize(*neighbors.listed) : 0;
   if (!same(items, *neighbors.row_ids)) missing += std::ranges::count(items.positions_in(*neighbors.row_ids), -1);
   if (missing == 0) return;
-  warn(execution, fmt::format("--neighbors has no list for {} of its own items; is a shard missing?", missing));
+  warn(execution, message("`--neighbors` has no list for {} of its own items; is a shard missing?", missing));
 }
 
 // `known_items` are those that add to a score when a history has them.
 void check_coverage(const Ids& log_items, const Ids& known_items, const Execution& execution) {
   if (same(log_items, known_items)) return;
   const Array<std::int32_t> rows = log_items.positions_in(known_items);
-  require_overlap(rows, "item", log_items, "the log", known_items, "--neighbors");
+  require_overlap(rows, "item", log_items, "the log", known_items, spelled_option("--neighbors"));
   if (const auto missing = std::ranges::count(rows, -1); missing > 0) {
-    note(execution, fmt::format("--neighbors has no list for {} of the log's {} items", missing, rows.size()));
+    note(execution, message("`--neighbors` has no list for {} of the log's {} items", missing, rows.size()));
   }
 }
 
@@ -116,10 +117,10 @@ std::vector<std::int32_t> excluded_items(const std::vector<std::string>& exclude
   std::vector<std::int32_t> items = find_ids(excluded, ids);
   if (excluded.empty()) return items;
   if (items.empty()) {
-    warn(execution, fmt::format("--exclude-items: none of its ids, such as '{}', is known; there are {}",
-                                excluded.front(), example(ids, "item")));
+    warn(execution, message("`--exclude-items`: none of its ids, such as '{}', is known; there are {}",
+                            excluded.front(), example(ids, "item")));
   } else {
-    note(execution, fmt::format("--exclude-items: {} ids name {} known items", excluded.size(), items.size()));
+    note(execution, message("`--exclude-items`: {} ids name {} known items", excluded.size(), items.size()));
   }
   return items;
 }

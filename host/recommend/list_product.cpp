@@ -14,6 +14,7 @@
 #include "base/prefetch.hpp"
 #include "base/stage.hpp"
 #include "cpu/select/kernels.hpp"
+#include "itemsim/spelling.hpp"
 #include "model/keys.hpp"
 
 namespace itemsim::eval {
@@ -203,7 +204,8 @@ class alignas(64) Ranker {
 }  // namespace
 
 void refuse_huge_scores() {
-  throw InputError("ratings times scores pass the range of float32; rescale the ratings, or use --history binary");
+  throw InputError(
+      spelled("ratings times scores pass the range of float32; rescale the ratings, or use `--history binary`"));
 }
 
 void for_each_top_list(const ListProduct& product, const Execution& execution, const ListConsumer& consume) {

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cmath>
 
+#include "base/message.hpp"
 #include "base/parallel.hpp"
 #include "base/stage.hpp"
 #include "model/checked_matrix.hpp"
@@ -19,9 +20,9 @@ void note_idle_ratings(std::span<const double> ratings, const Execution& executi
     idle += std::count_if(ratings.begin() + begin, ratings.begin() + end, [](double rating) { return rating <= 0; });
   });
   if (idle == 0) return;
-  note(execution, fmt::format("{} ratings are 0 or below, so they recommend nothing or count against an item's "
-                              "neighbours; --history binary counts each as 1",
-                              idle.load()));
+  note(execution, message("{} ratings are 0 or below, so they recommend nothing or count against an item's neighbours; "
+                          "`--history binary` counts each as 1",
+                          idle.load()));
 }
 
 }  // namespace

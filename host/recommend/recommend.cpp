@@ -1,12 +1,11 @@
 #include "itemsim/recommend.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/host_backend.hpp"
 #include "base/list_writer.hpp"
 #include "base/memory.hpp"
+#include "base/message.hpp"
 #include "base/parallel.hpp"
 #include "base/stage.hpp"
 #include "itemsim/lookup.hpp"
@@ -31,7 +30,7 @@ NumberedParams numbered(const RecommendParams<std::string>& params, const Log& l
   numbers.excluded = eval::excluded_items(params.excluded, item_ids, execution);
   if (params.users) {
     for (const std::string& user : *params.users) {
-      if (!log.user_ids->find(user)) throw InputError(fmt::format("--user: the log has no user '{}'", user));
+      if (!log.user_ids->find(user)) throw InputError(message("`--user`: the log has no user '{}'", user));
     }
     numbers.users = find_ids(*params.users, *log.user_ids);
   }
@@ -39,8 +38,8 @@ NumberedParams numbered(const RecommendParams<std::string>& params, const Log& l
     numbers.basket = find_ids(*params.basket, item_ids);
     const bool hopeless = numbers.basket->empty() && params.ranking.fill == Fill::none;
     for (const std::string& item : *params.basket) {
-      if (hopeless) throw InputError(fmt::format("--basket: no item is known, such as '{}'", item));
-      if (!item_ids.find(item)) warn(execution, fmt::format("--basket: skipped the unknown item '{}'", item));
+      if (hopeless) throw InputError(message("`--basket`: no item is known, such as '{}'", item));
+      if (!item_ids.find(item)) warn(execution, message("`--basket`: skipped the unknown item '{}'", item));
     }
   }
   return numbers;
@@ -48,7 +47,7 @@ NumberedParams numbered(const RecommendParams<std::string>& params, const Log& l
 
 void require_log(const Log& log, const RecommendParams<std::string>& params) {
   if (log.user_ids == nullptr && (!params.basket || params.ranking.fill == Fill::popular)) {
-    throw OptionError("a log is needed, except for --basket with --neighbors and without --fill");
+    throw OptionError(spelled("a log is needed, except for `--basket` with `--neighbors` and without `--fill`"));
   }
 }
 
@@ -91,8 +90,8 @@ void require_room_for_reasons(const eval::ListProduct& product, std::int64_t ent
         for (const std::int32_t item : history) terms += std::ssize(product.steps[0][item]);
         return std::min(terms, product.n * std::min(reasons, std::ssize(history)));
       }));
-  require_memory(entries * std::int64_t{sizeof(Entry)} + 2 * most * std::int64_t{sizeof(Reason)}, "--explain",
-                 "lower -n or --reasons, or choose users with --user");
+  require_memory(entries * std::int64_t{sizeof(Entry)} + 2 * most * std::int64_t{sizeof(Reason)},
+                 spelled_option("--explain"), spelled("lower `-n` or `--reasons`, or choose users with `--user`"));
 }
 
 Recommendations<Lists> rank(const MatrixView& log, const Lists& neighbors, const NumberedParams& params,
@@ -105,7 +104,8 @@ Recommendations<Lists> rank(const MatrixView& log, const Lists& neighbors, const
   if (params.users) product.users = *params.users;
 
   const std::int64_t entries = std::min(most_entries(product, params.ranking.fill, execution), kBeyondAnyMemory);
-  require_memory(entries * std::int64_t{sizeof(Entry)}, "the recommendations", "lower -n, or choose users with --user");
+  require_memory(entries * std::int64_t{sizeof(Entry)}, "the recommendations",
+                 spelled("lower `-n`, or choose users with `--user`"));
   if (params.reasons > 0) require_room_for_reasons(product, entries, params.reasons, execution);
   std::optional<eval::PopularFill> fill;
   if (params.ranking.fill == Fill::popular) fill.emplace(log, params.excluded, threads);
@@ -137,7 +137,7 @@ Recommendations<NamedLists> named(Recommendations<Lists> result, const NumberedP
 template <class Id>
 void validate(const RecommendParams<Id>& params) {
   check_options(params);
-  if (params.users && params.basket) throw OptionError("--user and --basket exclude each other");
+  if (params.users && params.basket) throw OptionError(spelled("`--user` and `--basket` exclude each other"));
 }
 template void validate(const RecommendParams<std::int32_t>& params);
 template void validate(const RecommendParams<std::string>& params);

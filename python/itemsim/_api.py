@@ -10,7 +10,7 @@ import numpy as np
 from itemsim import _core, _matrices
 from itemsim._call import Call
 from itemsim._device import DeviceResult
-from itemsim._errors import NO_NEIGHBORS, OptionError
+from itemsim._errors import OptionError
 from itemsim._frameworks import framework_of
 from itemsim._id_lists import columns_of, packed
 from itemsim._ids import IdType
@@ -52,7 +52,7 @@ def similarity(data: Data, **options: Unpack[SimilarityOptions]) -> Neighbors:
             log = _load_for_computing(data, call, call.is_valued)
             lists, id_type, source = _log_similarity(log, setting, call), log._item_type, log._source
         if isinstance(lists, _core.Lists) and lists.entries == 0:
-            call.observer.warning(NO_NEIGHBORS)
+            call.observer.warning(_core.NO_NEIGHBORS)
         return Neighbors(lists, (id_type, id_type), call.threads, source)
 
 

@@ -40,12 +40,11 @@ class Observer:
 
     def note(self, text: str) -> None:
         self.erase()
-        if _LOGGER.isEnabledFor(logging.INFO):
-            _LOGGER.info(_errors.respell(text))
+        _LOGGER.info(text)
 
     def warning(self, text: str) -> None:
         self.erase()
-        warnings.warn(_errors.respell(text), _errors.Warning, stacklevel=_levels_to_caller())
+        warnings.warn(text, _errors.Warning, stacklevel=_levels_to_caller())
 
     def erase(self) -> None:
         if self._bar is not None:

@@ -2,6 +2,7 @@
 
 #include <nanobind/stl/filesystem.h>
 
+#include "base/message.hpp"
 #include "itemsim/io.hpp"
 
 namespace itemsim::python {
@@ -37,8 +38,7 @@ void translate(const std::exception_ptr& exception, void* /*payload*/) {
     std::rethrow_exception(exception);
   } catch (const Error& error) {
     const nb::module_ errors = nb::module_::import_("itemsim._errors");
-    const nb::object message = call_python(errors.attr("respell"), text_of(error.what()));
-    PyErr_SetObject(errors.attr(python_class_of(error)).ptr(), message.ptr());
+    PyErr_SetObject(errors.attr(python_class_of(error)).ptr(), text_of(error.what()).ptr());
   }
 }
 
@@ -81,6 +81,10 @@ void bind_call(nb::module_& module) {
       .def(nb::init<const nb::dict&, nb::object>())
       .def("warm_up",
            [](const Call& call, const std::filesystem::path& log) { warm_up(call.execution(), input_bytes(log)); });
+  module.attr("SKIPPED_ROWS") = spelled(kSkippedRows);
+  module.attr("NO_COUNTS") = spelled(kNoCounts);
+  module.attr("NO_RATINGS") = spelled(kNoRatings);
+  module.attr("NO_NEIGHBORS") = spelled(kNoNeighbors);
   module.def("gpu_obstacle", gpu_obstacle, nb::call_guard<Unlocked>());
   module.def("version", [] { return std::string(version()); });
 }

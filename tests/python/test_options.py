@@ -56,3 +56,13 @@ def test_a_measure_takes_the_only_values_that_it_has(command, log_path):
     names = {"measure": "lift", "values": "binary", "normalize": "none", "scoring": "history", "history": "rating"}
     assert best == names | {"k": 1, "shrink": 0}
     assert itemsim.evaluate(LOG, LOG, **best).users == 2
+
+
+def test_the_library_names_keywords_and_leaves_the_users_text_alone(tmp_path):
+    path = tmp_path / "a --format json `--header` -k.csv"
+    path.write_text('{"u": [["a", 1]]}')
+    with pytest.raises(itemsim.InputError) as caught:
+        itemsim.similarity(path)
+    assert str(caught.value) == f"{path} looks like JSON; give `format='json'`, or `format='table'` if it is not"
+    with pytest.raises(itemsim.OptionError, match=r"^`header=False` does not apply"):
+        itemsim.similarity(path, format="json", header=False)

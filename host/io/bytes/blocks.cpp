@@ -7,6 +7,7 @@
 #include "base/memory.hpp"
 #include "base/parallel.hpp"
 #include "io/bytes/turns.hpp"
+#include "itemsim/spelling.hpp"
 
 namespace itemsim {
 namespace {
@@ -99,7 +100,8 @@ class BlockReader {
     const bool large = seen >= kRoom;
     if (large) {
       if (total + kPadding >= unfinished_.capacity()) {
-        require_memory(2 * std::ssize(unfinished_), "a line or a list in " + input_.name(), "check --format");
+        require_memory(2 * std::ssize(unfinished_), "a line or a list in " + input_.name(),
+                       spelled("check `--format`"));
       }
       unfinished_.insert(unfinished_.end(), fresh, fresh + size + kPadding);
       block.begin = &unfinished_[1];

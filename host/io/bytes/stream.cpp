@@ -10,6 +10,7 @@
 #include <cstring>
 #include <new>
 
+#include "base/message.hpp"
 #include "itemsim/array.hpp"
 #include "itemsim/errors.hpp"
 
@@ -70,7 +71,7 @@ class DecodingStream : public Stream {
         encoding_(std::move(encoding)),
         converter_(iconv_open("UTF-8", encoding_.c_str())) {
     if (reinterpret_cast<std::intptr_t>(converter_) == -1) {
-      throw OptionError(fmt::format("--encoding: '{}' is unknown; `iconv -l` lists the names", encoding_));
+      throw OptionError(message("`--encoding`: '{}' is unknown; `iconv -l` lists the names", encoding_));
     }
   }
   DecodingStream(const DecodingStream&) = delete;
@@ -102,8 +103,8 @@ class DecodingStream : public Stream {
     ready_ = {text_.data(), to};
     lines_ += std::ranges::count(ready_, '\n');
     if (invalid) {
-      throw InputError(fmt::format("{}, line {}: byte 0x{:02X} is not {} text; check --encoding", name_, lines_ + 1,
-                                   static_cast<unsigned char>(*from), encoding_));
+      throw InputError(message("{}, line {}: byte 0x{:02X} is not {} text; check `--encoding`", name_, lines_ + 1,
+                               static_cast<unsigned char>(*from), encoding_));
     }
     std::memmove(raw_.data(), from, waiting_);
     return !at_end || !ready_.empty();

@@ -5,6 +5,7 @@
 #include "io/json/json_events.hpp"
 #include "io/rows/row_source.hpp"
 #include "io/text/values.hpp"
+#include "itemsim/spelling.hpp"
 
 namespace itemsim {
 namespace {
@@ -138,10 +139,11 @@ class MemberParser : public JsonEvents<MemberParser> {
   }
 
   [[noreturn]] void refuse_shape(std::string_view found) const {
-    throw BadText(place_, fmt::format("found {}, but the file must have the shape {}", found,
-                                      scores_ ? R"({"item": [["neighbor", score], ...], ...})"
-                                              : R"({"user": [[item, rating, time], ...], ...})"
-                                                ", or be an array of objects, or have one a line for --format jsonl"));
+    throw BadText(
+        place_, fmt::format("found {}, but the file must have the shape {}", found,
+                            scores_ ? R"({"item": [["neighbor", score], ...], ...})"
+                                    : spelled(R"({"user": [[item, rating, time], ...], ...})"
+                                              ", or be an array of objects, or have one a line for `--format jsonl`")));
   }
 
   RowSink sink_;

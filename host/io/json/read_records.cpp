@@ -4,6 +4,7 @@
 
 #include "io/json/record_parser.hpp"
 #include "io/rows/row_source.hpp"
+#include "itemsim/spelling.hpp"
 
 namespace itemsim {
 namespace {
@@ -31,7 +32,8 @@ void parse_lines(Handler& handler, const Block& block, char newline, std::int64_
   for_each_line(block, newline, [&](std::string_view line) {
     if (most_lines-- <= 0) return;
     line = trimmed(line);
-    if (!line.starts_with('{')) throw BadText(line.data(), shown(line) + " is not a JSON object; check --format");
+    if (!line.starts_with('{'))
+      throw BadText(line.data(), shown(line) + spelled(" is not a JSON object; check `--format`"));
     char* text = block.begin + (line.data() - block.begin);
     text[line.size()] = '\0';
     handler.parse(text);
@@ -87,7 +89,7 @@ void find_line_keys(const Input& input, std::int64_t most_lines, KeyFinder& find
 
 RecordLayout layout_of(RowSource& source, const KeyFinder& finder) {
   if (finder.keys().empty() && !source.input.head_is_all()) {
-    throw InputError(source.input.name() + ": the first MiB has no whole object with keys; check --format");
+    throw InputError(source.input.name() + spelled(": the first MiB has no whole object with keys; check `--format`"));
   }
   try {
     RecordLayout layout(finder.keys(), source.choice, source.builder.kept().times);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/message.hpp"
+
 namespace itemsim {
 namespace {
 
@@ -41,8 +43,8 @@ RecordLayout::RecordLayout(const std::vector<KeyFinder::Key>& keys, const Column
   for (const KeyFinder::Key& key : keys) {
     if (key.event_keys.empty() || choice.found_in(columns) || !choice.found_in(columns_with(key))) continue;
     if (events != nullptr) {
-      throw InputError(fmt::format("both {} and {} could hold the events; choose with --columns, such as item={}.KEY",
-                                   shown(events->name), shown(key.name), key.name));
+      throw InputError(message("both {} and {} could hold the events; choose with `--columns`, such as item={}.KEY",
+                               shown(events->name), shown(key.name), key.name));
     }
     events = &key;
   }
@@ -93,8 +95,8 @@ std::optional<Role> RecordLayout::role_of(std::string_view key, bool of_event) c
   const std::string rival = choice.with_partitions(columns)[*taken];
   if (choice.prefers(*role, rival, name)) return std::nullopt;
   throw BadText(nullptr,
-                fmt::format("{}, which the first objects lack, could be the {} as well as {}; choose with --columns",
-                            shown(name), choice.role_name(*role), shown(rival)));
+                message("{}, which the first objects lack, could be the {} as well as {}; choose with `--columns`",
+                        shown(name), choice.role_name(*role), shown(rival)));
 }
 
 }  // namespace itemsim

@@ -3,6 +3,7 @@
 #include <climits>
 #include <unordered_map>
 
+#include "base/message.hpp"
 #include "io/json/record_layout.hpp"
 #include "io/rows/log_builder.hpp"
 
@@ -136,16 +137,16 @@ class RecordParser : public JsonEvents<RecordParser> {
   [[nodiscard]] double rating_of(const Values& values) const {
     const bool rated = values[kRating].data() != nullptr;
     if (rated != layout_.roles.rating.has_value()) {
-      throw BadText(nullptr, fmt::format("this object has {} rating, unlike the first ones; to read the log without "
-                                         "ratings, name only the other keys with --columns",
-                                         rated ? "a" : "no"));
+      throw BadText(nullptr, message("this object has {} rating, unlike the first ones; to read the log without "
+                                     "ratings, name only the other keys with `--columns`",
+                                     rated ? "a" : "no"));
     }
     return rated ? read_rating(values[kRating]) : 1;
   }
 
   [[noreturn]] void refuse(std::string_view fault) const {
-    throw BadText(nullptr, fmt::format("the {}, {}, {}; --columns names other keys",
-                                       layout_.choice.role_name(role_.value_or(kUser)), shown(key_), fault));
+    throw BadText(nullptr, message("the {}, {}, {}; `--columns` names other keys",
+                                   layout_.choice.role_name(role_.value_or(kUser)), shown(key_), fault));
   }
 
   const RecordLayout& layout_;

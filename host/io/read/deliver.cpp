@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/message.hpp"
 #include "base/stage.hpp"
 #include "io/rows/column_names.hpp"
 #include "io/rows/id_checks.hpp"
@@ -10,11 +11,11 @@
 namespace itemsim {
 namespace {
 
-std::string_view why_no_rows(const Rows& rows, const ReadReport& report) {
+std::string why_no_rows(const Rows& rows, const ReadReport& report) {
   if (report.weightless_rows > 0) return " whose event weighs other than 0";
   if (report.skipped_rows > 0) return " with both a user and an item";
   return report.format == LogFormat::lists && rows.user_ids->size() > 0
-             ? ": no line has a user and an item; check --separator"
+             ? spelled(": no line has a user and an item; check `--separator`")
              : "";
 }
 
@@ -58,7 +59,7 @@ Rows deliver(Rows rows, ReadReport report, std::string_view name, const ReadOpti
   refuse_implausible_ids(rows, name, options, report);
   if (rows.size() == 0) throw InputError(fmt::format("{} has no rows{}", name, why_no_rows(rows, report)));
   if (report.skipped_rows > 0) {
-    report.warnings.push_back(fmt::format("rows skipped for lack of a user or an item: {}", report.skipped_rows));
+    report.warnings.push_back(fmt::format("{}: {}", kSkippedRows, report.skipped_rows));
   }
   for (const std::string& sentence : report.describe()) note(execution, fmt::format("{}: {}", name, sentence));
   for (const std::string& sentence : report.warnings) warn(execution, fmt::format("{}: {}", name, sentence));

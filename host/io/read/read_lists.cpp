@@ -82,7 +82,7 @@ void add_cells(const Block& block, Dialect dialect, LineRows rows) {
   for_each_row(scanner, dialect, [&](const std::vector<Cell>& cells, const char* row) {
     const std::string_view line = {row, std::max(row, cells.back().text.end())};
     if (!dialect.quoting && line.find(dialect.newline) != std::string_view::npos) {
-      throw BadText(row, fmt::format("a quote in {} is not closed on its line{}", shown(line), kQuotingAdvice));
+      throw BadText(row, fmt::format("a quote in {} is not closed on its line{}", shown(line), quoting_advice()));
     }
     const char* rest = row;
     if (const auto user = dialect.separator != Separator::tab ? rows.user_before_tab(line) : std::nullopt) {
@@ -97,7 +97,7 @@ void add_cells(const Block& block, Dialect dialect, LineRows rows) {
     rows.end_line();
     return true;
   });
-  scanner.check_finished(kQuotingAdvice);
+  scanner.check_finished(quoting_advice());
 }
 
 void read_lines(RowSource& source, LogFormat format) {

@@ -1,3 +1,4 @@
+#include "base/message.hpp"
 #include "base/parallel.hpp"
 #include "io/read/deliver.hpp"
 #include "io/rows/row_source.hpp"
@@ -20,8 +21,8 @@ LogFormat format_of(const RowSource& source) {
   if (input.extension() == "json") return holds_json_lines(source) ? LogFormat::jsonl : LogFormat::json;
   // As a table it would be misread, with its punctuation in the ids.
   if (opens_with(input, '{', '"') || opens_with(input, '[', '{')) {
-    throw InputError(fmt::format("{} looks like JSON; give --format {}, or --format table if it is not", input.name(),
-                                 holds_json_lines(source) ? "jsonl" : "json"));
+    throw InputError(message("{} looks like JSON; give `--format {}`, or `--format table` if it is not", input.name(),
+                             holds_json_lines(source) ? "jsonl" : "json"));
   }
   return LogFormat::table;
 }
@@ -34,9 +35,9 @@ void refuse_json_columns(const Ids& users, const std::string& name) {
   for (std::int32_t at = 0; at < users.size(); ++at) keys[at] = users[at];
   if (!ColumnChoice("").found_in(keys)) return;
   throw InputError(
-      fmt::format("{}: the keys {} look like columns; save it as a table or as JSON Lines, or give "
-                  "--format json if they are users",
-                  name, listed(keys)));
+      message("{}: the keys {} look like columns; save it as a table or as JSON Lines, or give `--format json` if they "
+              "are users",
+              name, listed(keys)));
 }
 
 void read_part(RowSource& source) {
@@ -46,8 +47,8 @@ void read_part(RowSource& source) {
   const bool json_array = is_json && opens_with(source.input, '[', '{');
   const bool has_columns = format == LogFormat::table || format == LogFormat::jsonl || json_array;
   const auto refuse = [&](std::string_view option) {
-    throw OptionError(
-        fmt::format("{} does not apply to {}, whose format is {}", option, source.input.name(), name_of(format)));
+    throw OptionError(fmt::format("{} does not apply to {}, whose format is {}", spelled_option(option),
+                                  source.input.name(), name_of(format)));
   };
   if (is_json && options.separator) refuse("--separator");
   if (is_json && options.quoting) refuse("--quoting");
@@ -73,8 +74,8 @@ void read_part(RowSource& source) {
 
 LogOptions ReadOptions::log_options() const {
   if (order == Order::file && !keep_order && !last_steps && repeats != Repeats::last) {
-    throw OptionError(
-        "--order file has no effect without a measure that needs the order, --last-steps or --repeats last");
+    throw OptionError(spelled(
+        "`--order file` has no effect without a measure that needs the order, `--last-steps` or `--repeats last`"));
   }
   return {repeats, keep_ratings, keep_order, last_steps};
 }

@@ -9,6 +9,7 @@
 #include "io/rows/row_source.hpp"
 #include "io/table/table_header.hpp"
 #include "io/text/values.hpp"
+#include "itemsim/spelling.hpp"
 #include "log/grouping.hpp"
 
 namespace itemsim {
@@ -91,7 +92,7 @@ class alignas(64) ListSorter {
 
 NamedLists read_neighbors_in_blocks(const std::vector<std::filesystem::path>& paths, const BlockPlan& plan,
                                     const Execution& execution) {
-  if (paths.empty()) throw OptionError("--neighbors names no file");
+  if (paths.empty()) throw OptionError(spelled("`--neighbors` names no file"));
   std::vector<Part> files;
   for (const auto& path : paths) {
     // Only a file of lists can be empty and whole.
@@ -101,7 +102,8 @@ NamedLists read_neighbors_in_blocks(const std::vector<std::filesystem::path>& pa
       throw InputError(path.string() + " is empty");
     std::ranges::move(list_parts(path), std::back_inserter(files));
   }
-  const std::string name = paths.front().string() + (paths.size() > 1 ? " and the other --neighbors files" : "");
+  const std::string name =
+      paths.front().string() + (paths.size() > 1 ? spelled(" and the other `--neighbors` files") : "");
   Stage stage(execution, "read neighbours");
   ReadReport report;
   Rows rows = read_files(files, name, {}, {.ratings = true}, plan, stage, report, read_part);
@@ -111,7 +113,7 @@ NamedLists read_neighbors_in_blocks(const std::vector<std::filesystem::path>& pa
   for (const std::string& text : report.warnings) warn(execution, fmt::format("{}: {}", name, text));
   // Grouping holds a key and a second copy of the scores, which is more than the lists will take.
   require_memory(rows.size() * std::int64_t{sizeof(std::int32_t) + sizeof(double)}, "sorting " + name,
-                 "compute the neighbours with a lower -k");
+                 spelled("compute the neighbours with a lower `-k`"));
 
   const Array<std::int64_t> starts = group_by_user(rows, plan.threads);
   ListWriter lists(rows.user_ids->size(), plan.threads);

@@ -1,8 +1,8 @@
 #include "io/rows/column_choice.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+
+#include "base/message.hpp"
 
 namespace itemsim {
 namespace {
@@ -37,17 +37,16 @@ ColumnChoice::ColumnChoice(std::string_view columns, bool weighs_events, const P
     const std::string_view name = equals == std::string_view::npos ? "" : trimmed(pair.substr(equals + 1));
     if (!role || name.empty() || position_in(name) == 0U) {
       throw OptionError(
-          fmt::format("--columns: {} is not user=, item=, rating=, event= or time= with a name or a position "
-                      "from 1",
-                      shown(pair)));
+          message("`--columns`: {} is not user=, item=, rating=, event= or time= with a name or a position from 1",
+                  shown(pair)));
     }
     std::string& wanted = wanted_[*role];
-    if (!wanted.empty()) throw OptionError(fmt::format("--columns names the {} twice", role_name(*role)));
-    if (std::ranges::count(wanted_, name) != 0) throw OptionError(fmt::format("--columns names {} twice", shown(name)));
+    if (!wanted.empty()) throw OptionError(message("`--columns` names the {} twice", role_name(*role)));
+    if (std::ranges::count(wanted_, name) != 0) throw OptionError(message("`--columns` names {} twice", shown(name)));
     wanted = name;
   }
   if (!columns.empty() && (wanted_[kUser].empty() || wanted_[kItem].empty())) {
-    throw OptionError("--columns must name both the user and the item, such as user=1,item=2");
+    throw OptionError(spelled("`--columns` must name both the user and the item, such as user=1,item=2"));
   }
 }
 
@@ -55,9 +54,10 @@ std::optional<Role> ColumnChoice::role_called(std::string_view word) const {
   for (const Role role : {kUser, kItem, kRating, kTime}) {
     if (role_name(role) == (word == "timestamp" ? "time" : word)) return role;
   }
-  if (word == "event") throw OptionError("--columns names the event, which has no effect without --event-weights");
+  if (word == "event")
+    throw OptionError(spelled("`--columns` names the event, which has no effect without `--event-weights`"));
   if (word == "rating")
-    throw OptionError("--columns names a rating, but --event-weights gives the ratings; name the event");
+    throw OptionError(spelled("`--columns` names a rating, but `--event-weights` gives the ratings; name the event"));
   return std::nullopt;
 }
 
@@ -65,10 +65,9 @@ std::optional<Role> ColumnChoice::role_called(std::string_view word) const {
 void ColumnChoice::refuse_contradiction(Role role, std::size_t column, const std::string& name) const {
   const std::optional<KnownName> known = recognise(name);
   if (!known || known->role == role) return;
-  throw InputError(
-      fmt::format("--columns takes column {} as the {}, but the header calls it {}; if that is meant, give "
-                  "the name, as in {}={}",
-                  column + 1, role_name(role), shown(name), role_name(role), name));
+  throw InputError(message(
+      "`--columns` takes column {} as the {}, but the header calls it {}; if that is meant, give the name, as in {}={}",
+      column + 1, role_name(role), shown(name), role_name(role), name));
 }
 
 bool ColumnChoice::by_position() const {
@@ -144,10 +143,9 @@ ColumnRoles ColumnChoice::in_usual_order(std::size_t columns) const {
   for (const std::string& key : partition_keys_) {
     const std::optional<KnownName> known = recognise(key);
     if (!known || known->role > kItem || known->rank > 0) continue;
-    throw InputError(
-        fmt::format("the folders hold the {0}, and there is no header; name the columns with --columns, such "
-                    "as {0}={1},{2}=1",
-                    kRoleNames[known->role], key, kRoleNames[known->role == kUser ? kItem : kUser]));
+    throw InputError(message(
+        "the folders hold the {0}, and there is no header; name the columns with `--columns`, such as {0}={1},{2}=1",
+        kRoleNames[known->role], key, kRoleNames[known->role == kUser ? kItem : kUser]));
   }
   const auto place = [&](Role role) -> std::optional<std::size_t> {
     if (role < columns) return role;
@@ -170,22 +168,21 @@ ColumnRoles ColumnChoice::find(const std::vector<std::string>& own_names, bool n
       if (const auto finer = finer_time(names, columns[0])) columns.push_back(*finer);
     }
     if (columns.size() > 1 && (role != kTime || need_time)) {
-      throw InputError(fmt::format("both {} and {} could be the {}; choose with --columns", shown(names[columns[0]]),
-                                   shown(names[columns[1]]), role_name(role)));
+      throw InputError(message("both {} and {} could be the {}; choose with `--columns`", shown(names[columns[0]]),
+                               shown(names[columns[1]]), role_name(role)));
     }
     if (columns.size() == 1 && std::ranges::count(found, columns[0]) != 0) {
-      throw OptionError(fmt::format("--columns names column {} twice", columns[0] + 1));
+      throw OptionError(message("`--columns` names column {} twice", columns[0] + 1));
     }
     if (columns.size() == 1) found[role] = columns[0];
     if (!columns.empty() || (role > kItem && wanted_[role].empty())) continue;
     if (given()) {
-      throw InputError(fmt::format("--columns names {} as the {}, but the columns are {}", shown(wanted_[role]),
-                                   role_name(role), listed(names)));
+      throw InputError(message("`--columns` names {} as the {}, but the columns are {}", shown(wanted_[role]),
+                               role_name(role), listed(names)));
     }
     throw InputError(
-        fmt::format("none of the columns {} is known to be the {}; name them with --columns "
-                    "user=NAME,item=NAME",
-                    listed(names), kRoleNames[role]));
+        message("none of the columns {} is known to be the {}; name them with `--columns user=NAME,item=NAME`",
+                listed(names), kRoleNames[role]));
   }
   ColumnRoles roles{found[kUser].value_or(0), found[kItem].value_or(0), found[kRating], found[kTime]};
   roles.ratings_are_counts = !weighs_events_ && roles.rating && names_a_count(names[*roles.rating]);

@@ -1,9 +1,8 @@
 #include "io/rows/event_weights.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
+#include "base/message.hpp"
 #include "io/text/values.hpp"
 
 namespace itemsim {
@@ -15,10 +14,10 @@ EventWeights::EventWeights(std::string_view text) {
     const std::string_view name = trimmed(pair.substr(0, equals));
     const auto weight = equals == std::string_view::npos ? std::nullopt : parse_number(pair.substr(equals + 1));
     if (!weight) {
-      throw OptionError(fmt::format("--event-weights: {} is not an event and its weight, such as cart=6", shown(pair)));
+      throw OptionError(message("`--event-weights`: {} is not an event and its weight, such as cart=6", shown(pair)));
     }
     if (std::ranges::count(events_, name, &EventWeight::name) != 0) {
-      throw OptionError(fmt::format("--event-weights names {} twice", shown(name)));
+      throw OptionError(message("`--event-weights` names {} twice", shown(name)));
     }
     events_.push_back({std::string(name), *weight});
   }
@@ -27,7 +26,7 @@ EventWeights::EventWeights(std::string_view text) {
 void EventWeights::refuse(std::string_view name) const {
   throw BadText(
       name.data(),
-      fmt::format("the event {} is not in --event-weights; give it a weight, or 0 to drop its rows", shown(name)));
+      message("the event {} is not in `--event-weights`; give it a weight, or 0 to drop its rows", shown(name)));
 }
 
 }  // namespace itemsim

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/message.hpp"
 #include "base/parallel.hpp"
 #include "io/rows/column_names.hpp"
 #include "io/text/dates.hpp"
@@ -120,7 +121,7 @@ std::string other_content(const Ids& ids, std::int64_t rows) {
 void refuse_wrong_guess(const Rows& rows, std::string_view name, ReadReport& report) {
   constexpr std::int32_t kMostCodes = 10;
   constexpr std::int64_t kManyRows = 1000;
-  constexpr std::string_view kAdvice = "give the columns' positions, such as --columns user=1,item=3";
+  constexpr std::string_view kAdvice = "give the columns' positions, such as `--columns user=1,item=3`";
   for (const Role role : {kUser, kItem}) {
     const Ids& ids = role == kUser ? *rows.user_ids : *rows.item_ids;
     std::string content = other_content(ids, rows.size());
@@ -129,11 +130,12 @@ void refuse_wrong_guess(const Rows& rows, std::string_view name, ReadReport& rep
     }
     if (content.empty()) continue;
     throw InputError(fmt::format("{}: column {} would be the {}, but holds {}; {}", name, role + 1, kRoleNames[role],
-                                 content, kAdvice));
+                                 content, spelled(kAdvice)));
   }
   // No error, because a log of held-out rows looks the same.
   if (rows.size() > 2 && rows.user_ids->size() == rows.size()) {
-    report.warnings.emplace_back("no user has two rows; if column 1 numbers the rows, give --columns user=2,item=3");
+    report.warnings.emplace_back(
+        spelled("no user has two rows; if column 1 numbers the rows, give `--columns user=2,item=3`"));
   }
 }
 
@@ -160,15 +162,13 @@ void refuse_lists_as_ids(const Ids& items, std::string_view name, const ReadRepo
     for (const std::string_view id : sample) lengths.insert(pieces_of(id, mark).size());
     const auto list = lengths.size() > 1 ? typical(sample, is_list) : std::nullopt;
     if (!list) continue;
-    const std::string option = fmt::format("--separator {}", name_of(separator));
-    throw InputError(fmt::format(
-        "{}: items such as {} look like whole lists; {}", name, shown(*list),
-        report.format == LogFormat::lists || report.format == LogFormat::baskets
-            ? fmt::format("give {}, or --separator spaces if they are ids", option)
-            : fmt::format(
-                  "give each item a row, or --format lists {} if a line is only a user and their items, or name "
-                  "the columns with --columns if they are ids",
-                  option)));
+    const std::string option = message("`--separator {}`", name_of(separator));
+    throw InputError(fmt::format("{}: items such as {} look like whole lists; {}", name, shown(*list),
+                                 report.format == LogFormat::lists || report.format == LogFormat::baskets
+                                     ? message("give {}, or `--separator spaces` if they are ids", option)
+                                     : message("give each item a row, or `--format lists` {} if a line is only a user "
+                                               "and their items, or name the columns with `--columns` if they are ids",
+                                               option)));
   }
 }
 
@@ -202,9 +202,9 @@ void refuse_implausible_ids(const Rows& rows, std::string_view name, const ReadO
   if (!options.columns.empty()) return;
   if (!report.spare_user_column.empty() && report.skipped_rows > report.rows) {
     throw InputError(
-        fmt::format("{}: {} of {} rows lack a user or an item, and {} could be the user, too; choose with "
-                    "--columns user=NAME,item=NAME",
-                    name, report.skipped_rows, report.skipped_rows + report.rows, shown(report.spare_user_column)));
+        message("{}: {} of {} rows lack a user or an item, and {} could be the user, too; choose with `--columns "
+                "user=NAME,item=NAME`",
+                name, report.skipped_rows, report.skipped_rows + report.rows, shown(report.spare_user_column)));
   }
   if (rows.size() == 0) return;
   const bool items_on_lines = report.format == LogFormat::lists || report.format == LogFormat::baskets;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/memory.hpp"
+#include "base/message.hpp"
 
 namespace itemsim {
 namespace {
@@ -27,10 +28,10 @@ LogBuilder::LogBuilder(std::string name, KeptColumns kept, const ReadOptions& op
 
 void LogBuilder::require_events(const ReadReport& report, std::string_view source) const {
   if (!event_weights_.given() || report.rated) return;
-  throw InputError(fmt::format(
-      "--event-weights needs a column of events, such as event, type or action, and {} has none; name it with "
-      "--columns user=NAME,item=NAME,event=NAME",
-      source));
+  throw InputError(
+      message("`--event-weights` needs a column of events, such as event, type or action, and {} has none; name it "
+              "with `--columns user=NAME,item=NAME,event=NAME`",
+              source));
 }
 
 void LogBuilder::add_block(std::int64_t order, int worker, const std::function<void(RowSink)>& add) {
@@ -71,7 +72,7 @@ Rows LogBuilder::finish(ReadReport& report) {
   merged(comma_ratings_).check(name_);
   const TimeReader& times = merged(times_);
   if (time_unit_ && times.has_dates() && !times.has_numbers()) {
-    throw OptionError(fmt::format("--time-unit has no effect, because the times of {} are dates", name_));
+    throw OptionError(message("`--time-unit` has no effect, because the times of {} are dates", name_));
   }
   Rows rows = collector_.finish(times.settle(time_unit_, name_, report));
   rows.ratings_are_counts = report.ratings_are_counts;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/message.hpp"
 #include "base/parallel.hpp"
 #include "io/rows/id_checks.hpp"
 
@@ -22,8 +23,8 @@ void merge_report(ReadReport part, const Part& file, ReadReport& whole) {
     return std::tie(report.header, report.user_column, report.item_column, report.rating_column);
   };
   if (columns(part) != columns(whole) && !part.user_column.empty() && !whole.user_column.empty()) {
-    throw InputError(fmt::format("{} has other columns than the files before it; --columns names those to read",
-                                 file.path.string()));
+    throw InputError(
+        message("{} has other columns than the files before it; `--columns` names those to read", file.path.string()));
   }
   if (whole.user_column.empty()) std::swap(whole, part);
   whole.bytes += part.bytes;

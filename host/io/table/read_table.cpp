@@ -43,7 +43,7 @@ class RowParser {
         ends += count;
       }
     }
-    scanner_.check_finished(scores_ ? "" : kQuotingAdvice);
+    scanner_.check_finished(scores_ ? "" : quoting_advice());
   }
 
  private:
@@ -90,7 +90,7 @@ class RowParser {
     if (std::ranges::all_of(lines,
                             [&](std::string_view line) { return trimmed(line).empty() || could_be_row(line); })) {
       throw BadText(row.data(), fmt::format("a quoted cell in {} spans {} lines that could be rows of their own{}",
-                                            shown(trimmed(lines.front())), lines.size(), kQuotingAdvice));
+                                            shown(trimmed(lines.front())), lines.size(), quoting_advice()));
     }
   }
 
@@ -111,7 +111,7 @@ class RowParser {
     const bool quotes = text.find('"') != std::string_view::npos && !layout_.dialect.quoting;
     throw BadText(text.data(), fmt::format("the row {} has {} cell{}, and {} has {}{}", shown(text), count,
                                            count == 1 ? "" : "s", layout_.header ? "the header" : "the first", columns_,
-                                           quotes           ? std::string(kQuotingAdvice)
+                                           quotes           ? quoting_advice()
                                            : layout_.header ? ""
                                                             : ragged_advice(layout_.dialect)));
   }

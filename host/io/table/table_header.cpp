@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/message.hpp"
 #include "io/text/times.hpp"
 
 namespace itemsim {
@@ -48,7 +49,7 @@ bool starts_with_header(const Input& input, SampleRows rows, const ColumnChoice&
   }
   // Without positions, a header that names nothing is refused anyway.
   if (!may_be_names || !choice.given()) return may_be_names;
-  refuse_row(input, rows.front(), fmt::format("{} could be names or ids; give --header or --no-header", listed(first)));
+  refuse_row(input, rows.front(), message("{} could be names or ids; give `--header` or `--no-header`", listed(first)));
 }
 
 TableLayout under_header(const TableSample& sample, const SampleRow& header, SampleRows titles, SampleRows rows) {
@@ -65,8 +66,8 @@ TableLayout under_header(const TableSample& sample, const SampleRow& header, Sam
   }
   const auto row_like = std::ranges::find(titles, header.filled_length(), &SampleRow::filled_length);
   if (row_like != titles.end()) {
-    layout.warnings.push_back(fmt::format(
-        "line {} is skipped as a title above the header; give --no-header if it is a row", row_like->line + 1));
+    layout.warnings.push_back(message(
+        "line {} is skipped as a title above the header; give `--no-header` if it is a row", row_like->line + 1));
   }
   return layout;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/message.hpp"
 #include "io/table/table_header.hpp"
 #include "io/text/times.hpp"
 
@@ -22,9 +23,9 @@ std::size_t common_length(const Input& input, const TableSample& sample) {
     refuse_row(input, other,
                fmt::format("the length of this row is {}, and of the first {}{}", other.filled_length(),
                            rows.front().filled_length(),
-                           quotes ? std::string(kQuotingAdvice)
+                           quotes ? quoting_advice()
                                   : ragged_advice(sample.dialect) +
-                                        "; if a header follows title lines, give its names with --columns"));
+                                        spelled("; if a header follows title lines, give its names with `--columns`")));
   }
   return longest.filled_length();
 }
@@ -35,21 +36,21 @@ std::size_t usual_columns(const Input& input, const TableSample& sample) {
   const std::size_t columns = common_length(input, sample);
   if (columns < 2) {
     refuse_row(input, rows.front(),
-               fmt::format("{} has no separator between a user and an item; check --format and --separator",
-                           shown(rows.front().cells.front())));
+               message("{} has no separator between a user and an item; check `--format` and `--separator`",
+                       shown(rows.front().cells.front())));
   }
   if (columns > kMostUnnamedColumns) {
-    refuse_row(input, rows.front(),
-               fmt::format("there are {} columns and no header; give their positions, such as --columns "
-                           "user=1,item=2,time=5{}",
-                           columns, ragged_advice(sample.dialect)));
+    refuse_row(
+        input, rows.front(),
+        message("there are {} columns and no header; give their positions, such as `--columns user=1,item=2,time=5`{}",
+                columns, ragged_advice(sample.dialect)));
   }
   const auto timed = [](const SampleRow& row) { return looks_like_time(row.cells[kRating]); };
   if (columns > kRating && 2 * std::ranges::count_if(rows, timed) >= std::ssize(rows)) {
     refuse_row(input, rows.front(),
-               fmt::format("the third column would be the rating, but holds times or ids such as {}; give the columns' "
-                           "positions, such as --columns user=1,item=2,time=3",
-                           shown(std::ranges::find_if(rows, timed)->cells[kRating])));
+               message("the third column would be the rating, but holds times or ids such as {}; give the columns' "
+                       "positions, such as `--columns user=1,item=2,time=3`",
+                       shown(std::ranges::find_if(rows, timed)->cells[kRating])));
   }
   return columns;
 }
@@ -79,9 +80,10 @@ const TableSample& sample_of(const std::vector<TableSample>& samples, Dialect di
 
 std::string ragged_advice(Dialect dialect) {
   const std::string separator =
-      dialect.separator == Separator::spaces ? "" : fmt::format(" --separator {}", name_of(dialect.separator));
-  return fmt::format(
-      "; if each line is a user and their items, give --format lists{0}, and if it has only items, --format baskets{0}",
+      dialect.separator == Separator::spaces ? "" : message(" `--separator {}`", name_of(dialect.separator));
+  return message(
+      "; if each line is a user and their items, give `--format lists`{0}, and if it has only items, `--format "
+      "baskets`{0}",
       separator);
 }
 
@@ -104,7 +106,7 @@ TableLayout find_layout(const Input& input, const ReadOptions& options, const Co
     const bool may_be_data = layout.header && !named && (!choice.given() || choice.by_position());
     const auto header = std::ranges::find(sample.rows, layout.start, &SampleRow::end);
     refuse_row(input, header != sample.rows.end() ? *header : sample.rows.front(),
-               error.what() + std::string(may_be_data ? ", or give --no-header if this row is data" : ""));
+               error.what() + (may_be_data ? spelled(", or give `--no-header` if this row is data") : ""));
   }
   return layout;
 }

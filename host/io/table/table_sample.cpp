@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/message.hpp"
 #include "io/table/comments.hpp"
 
 namespace itemsim {
@@ -121,8 +122,8 @@ const TableSample& only_fitting_sample(const Input& input, const std::vector<Tab
     if (second == first || within_cells || agreement(best).divided == 0 || agreement(other) != agreement(best))
       continue;
     refuse_row(input, best.rows.front(),
-               fmt::format("the rows could be separated in two ways; give --separator {} or {}", name_of(first),
-                           name_of(second)));
+               message("the rows could be separated in two ways; give `--separator {}` or {}", name_of(first),
+                       name_of(second)));
   }
   return best;
 }

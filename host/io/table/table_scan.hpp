@@ -10,14 +10,16 @@
 #include "io/text/separators.hpp"
 #include "itemsim/array.hpp"
 #include "itemsim/io.hpp"
+#include "itemsim/spelling.hpp"
 
 namespace itemsim {
 
 inline constexpr std::size_t kLongestRow = std::size_t{1} << 20;
 
 // Ends the message about a row that quotes may have spoilt.
-inline constexpr std::string_view kQuotingAdvice =
-    R"(; give --quoting none if quotes are only text, backslash if \" stands for one, or else rfc)";
+inline std::string quoting_advice() {
+  return spelled(R"(; give `--quoting none` if quotes are only text, backslash if \" stands for one, or else rfc)");
+}
 
 struct Dialect {
   Separator separator = Separator::comma;

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+#include "base/message.hpp"
+
 namespace itemsim {
 namespace {
 
@@ -83,10 +85,10 @@ std::int64_t check_text(std::string_view text, char newline) {
     if (other >= 0x80 && first_other == nullptr) first_other = text.data() + first;
   }
   if (const char* bad = first_other ? find_bad_byte(text.substr(first_other - text.data())) : nullptr) {
-    throw BadText(bad, fmt::format("byte 0x{:02X} is not UTF-8 text; name the file's encoding with --encoding, such as "
-                                   "{}",
-                                   static_cast<unsigned char>(*bad),
-                                   *bad == 0 || *bad == '\xFF' || *bad == '\xFE' ? "utf-16" : "cp1252, latin1 or gbk"));
+    throw BadText(bad,
+                  message("byte 0x{:02X} is not UTF-8 text; name the file's encoding with `--encoding`, such as {}",
+                          static_cast<unsigned char>(*bad),
+                          *bad == 0 || *bad == '\xFF' || *bad == '\xFE' ? "utf-16" : "cp1252, latin1 or gbk"));
   }
   return lines;
 }

@@ -7,6 +7,7 @@
 #include <chrono>
 #include <cmath>
 
+#include "base/message.hpp"
 #include "io/text/dates.hpp"
 #include "io/text/values.hpp"
 
@@ -82,7 +83,8 @@ RawTime TimeReader::read_date(std::string_view text) {
   };
   const std::optional<WrittenDate> date = parse_date(text);
   if (!date) {
-    throw refuse("is neither Unix time nor a date such as 2020-03-24 13:05:00; --columns names the column of times");
+    throw refuse(
+        spelled("is neither Unix time nor a date such as 2020-03-24 13:05:00; `--columns` names the column of times"));
   }
   const auto at = [&](std::int64_t days) {
     return static_cast<double>(days) * kSecondsADay + static_cast<double>(date->seconds) + date->fraction;
@@ -90,13 +92,14 @@ RawTime TimeReader::read_date(std::string_view text) {
   has_dates_ = true;
   const bool known = date->form == WrittenDate::Form::known;
   if (!known && !order_ && date->short_year && date->form == WrittenDate::Form::open) {
-    throw refuse("has a year of two digits; if that comes last, give --date-order dmy or mdy");
+    throw refuse(spelled("has a year of two digits; if that comes last, give `--date-order dmy` or mdy"));
   }
   const bool open = date->form == WrittenDate::Form::open && !order_;
   const bool month_first = known || order_ == DateOrder::mdy;
   const auto as_mdy = open || month_first ? days_since_1970(date->year, date->first, date->second) : std::nullopt;
   const auto as_dmy = open || !month_first ? days_since_1970(date->year, date->second, date->first) : std::nullopt;
-  if (!as_mdy && !as_dmy) throw refuse(known || open ? "has no such day" : "has no such day; check --date-order");
+  if (!as_mdy && !as_dmy)
+    throw refuse(known || open ? "has no such day" : spelled("has no such day; check `--date-order`"));
   if (as_mdy && as_dmy) {
     if (*as_mdy != *as_dmy) remember(unclear_, text);
     return {at(*as_dmy), static_cast<std::int16_t>(*as_mdy - *as_dmy)};
@@ -131,8 +134,8 @@ TimeScale TimeReader::settle(std::optional<TimeUnit> given, std::string_view nam
   }
   if (!given && least_positive_ / scale.units_a_second < kYear1971) {
     report.warnings.push_back(
-        fmt::format("the times are read as Unix time in {}, so {} is in 1970; --time-unit confirms that",
-                    name_of(*unit), least_positive_));
+        message("the times are read as Unix time in {}, so {} is in 1970; `--time-unit` confirms that", name_of(*unit),
+                least_positive_));
   }
   return scale;
 }
@@ -144,15 +147,15 @@ std::optional<TimeUnit> TimeReader::plain_unit(std::string_view name) const {
     // A counter that passes through a span also fills the next.
     if (!unit_of(span) || largest_[span] == kNone || largest_[span + 1] != kNone) continue;
     throw InputError(
-        fmt::format("{}: the times {} and {} seem to differ in their unit; convert them to one, or give "
-                    "--time-unit if they have one",
-                    name, largest_[span], largest));
+        message("{}: the times {} and {} seem to differ in their unit; convert them to one, or give `--time-unit` if "
+                "they have one",
+                name, largest_[span], largest));
   }
   if (has_dates_ && !unit_of(top)) {
     throw InputError(
-        fmt::format("{}: the times are dates, but also numbers such as {}; write them all as dates, or "
-                    "give --time-unit if the numbers count from 1970",
-                    name, largest));
+        message("{}: the times are dates, but also numbers such as {}; write them all as dates, or give `--time-unit` "
+                "if the numbers count from 1970",
+                name, largest));
   }
   return unit_of(top);
 }
@@ -163,15 +166,14 @@ bool TimeReader::month_comes_first(std::string_view name) const {
   const std::string& unclear = unclear_.text;
   if (!day_first.empty() && !month_first.empty()) {
     throw InputError(
-        fmt::format("{}: the time {} has the day first, and {} the month; --date-order dmy or mdy finds "
-                    "the first line that is wrong",
-                    name, shown(day_first), shown(month_first)));
+        message("{}: the time {} has the day first, and {} the month; `--date-order dmy` or mdy finds the first line "
+                "that is wrong",
+                name, shown(day_first), shown(month_first)));
   }
   if (day_first.empty() && month_first.empty() && !unclear.empty()) {
-    throw InputError(
-        fmt::format("{}: no row shows whether the day or the month comes first in times such as {}; give "
-                    "--date-order dmy or mdy",
-                    name, shown(unclear)));
+    throw InputError(message(
+        "{}: no row shows whether the day or the month comes first in times such as {}; give `--date-order dmy` or mdy",
+        name, shown(unclear)));
   }
   return !month_first.empty();
 }

@@ -6,6 +6,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/message.hpp"
+
 namespace itemsim {
 
 std::optional<double> parse_number(std::string_view text) {
@@ -25,9 +27,9 @@ double read_any_rating(std::string_view text, bool decimal_comma) {
     rating = parse_number(with_point);
   }
   if (rating) return *rating;
-  throw BadText(text.data(), fmt::format("the rating {}; to read the log without ratings, name only the other columns "
-                                         "with --columns",
-                                         text.empty() ? "is empty" : shown(text) + " is not a finite number"));
+  throw BadText(text.data(),
+                message("the rating {}; to read the log without ratings, name only the other columns with `--columns`",
+                        text.empty() ? "is empty" : shown(text) + " is not a finite number"));
 }
 
 double CommaRatings::read(std::string_view text) {

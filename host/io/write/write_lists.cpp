@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "base/message.hpp"
 #include "base/parallel.hpp"
 #include "io/bytes/input.hpp"
 #include "io/bytes/output_file.hpp"
@@ -96,9 +97,9 @@ class ListFormatter {
           std::string_view("\n"), std::string_view("\r")}) {
       if (id.find(separator) == std::string_view::npos) continue;
       throw InputError(
-          fmt::format("the id {} holds the separator {}; choose another --output-format, --key-separator, "
-                      "--entry-separator or --score-separator",
-                      shown(id), shown(separator)));
+          message("the id {} holds the separator {}; choose another `--output-format`, `--key-separator`, "
+                  "`--entry-separator` or `--score-separator`",
+                  shown(id), shown(separator)));
     }
   }
 
@@ -200,7 +201,7 @@ void check_separators(const WriteOptions& options) {
     }
   }
   if (all[1].find(all[2]) != std::string::npos || all[2].find(all[1]) != std::string::npos) {
-    throw OptionError("--entry-separator and --score-separator must differ");
+    throw OptionError(spelled("`--entry-separator` and `--score-separator` must differ"));
   }
 }
 
@@ -213,25 +214,24 @@ ListFormat list_format(const std::filesystem::path& path, const WriteOptions& op
                                                                          : ListFormat::json);
   if (!options.format &&
       (extension == "parquet" || extension == "jsonl" || extension == "ndjson" || extension == "xlsx")) {
-    throw OptionError(
-        fmt::format("lists cannot be written as .{}; use .json, .csv, .tsv or --output-format", extension));
+    throw OptionError(message("lists cannot be written as .{}; use .json, .csv, .tsv or `--output-format`", extension));
   }
   if (format == ListFormat::lists) {
     check_separators(options);
   } else if (options.key_separator || options.entry_separator || options.score_separator) {
-    throw OptionError("--key-separator, --entry-separator and --score-separator need --output-format lists");
+    throw OptionError(
+        spelled("`--key-separator`, `--entry-separator` and `--score-separator` need `--output-format lists`"));
   }
-  if (options.key_prefix && format != ListFormat::redis) throw OptionError("--key-prefix needs --output-format redis");
+  if (options.key_prefix && format != ListFormat::redis)
+    throw OptionError(spelled("`--key-prefix` needs `--output-format redis`"));
   return format;
 }
 
 void write_neighbors(const std::filesystem::path& path, const NamedLists& neighbors, const WriteOptions& options,
                      const Execution& execution) {
   if (neighbors.lists.entries() == 0) {
-    constexpr std::string_view kNone =
-        "no item has a neighbour; check the log's columns, and filters such as --min-shared-users and --min-score";
-    if (!neighbors.listed) throw InputError(std::string(kNone));
-    warn(execution, fmt::format("in this part, {}", kNone));
+    if (!neighbors.listed) throw InputError(spelled(kNoNeighbors));
+    warn(execution, fmt::format("in this part, {}", spelled(kNoNeighbors)));
   }
   write_lists(path, neighbors, kNeighbors, options, execution);
 }

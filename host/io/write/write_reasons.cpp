@@ -3,6 +3,7 @@
 #include "itemsim/io.hpp"
 #include "itemsim/output.hpp"
 #include "itemsim/recommend.hpp"
+#include "itemsim/spelling.hpp"
 
 namespace itemsim {
 namespace {
@@ -60,7 +61,7 @@ std::span<const Reason> Reasons::of(std::int32_t row, std::int32_t position) con
 ListFormat reasons_format(const std::filesystem::path& path, const WriteOptions& options) {
   const ListFormat format = list_format(path, options);
   if (format == ListFormat::lists || format == ListFormat::redis) {
-    throw OptionError("--explain needs --output-format json, csv or tsv");
+    throw OptionError(spelled("`--explain` needs `--output-format json`, csv or tsv"));
   }
   return format;
 }

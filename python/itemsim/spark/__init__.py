@@ -89,7 +89,7 @@ def similarity(
         result = pieces.mapInArrow(compute, schema).persist()
         try:
             if result.count() == 0:
-                call.observer.warning(_errors.NO_NEIGHBORS)
+                call.observer.warning(_core.NO_NEIGHBORS)
             for text in sorted(said.value):
                 call.observer.warning(text)
         except BaseException:

@@ -30,7 +30,7 @@ class Catalog:
         """`sums` has a row for each item, and one without an item for the whole log."""
         items = sums.filter(sums["item"].is_valid())
         if len(items) == 0:
-            raise InputError("the ratings are counts, and no pair's sum is above 0; `columns` can leave them out")
+            raise InputError(_core.NO_COUNTS)
         rows = read_alone(items["item"], "item", {}, call)
         self.ids = rows.native.item_ids
         self.typed_ids = rows.item_type.restore(self.ids)
@@ -41,7 +41,7 @@ class Catalog:
         self.products[rows.native.items] = items["products"].to_numpy()
         [whole] = sums.filter(sums["item"].is_null()).to_pylist()
         if call.options.get("values") == "rating" and not whole["rated"]:
-            raise InputError("`values='rating'` needs ratings, and the log has none; name their column with `columns`")
+            raise InputError(_core.NO_RATINGS)
         used_items = int(np.count_nonzero(self.counts))
         self.totals: Totals = (whole["users"], used_items, whole["longest"], whole["negative"], 0.0)
 

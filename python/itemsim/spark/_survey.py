@@ -55,7 +55,7 @@ def _check_counts(kept: int, skipped: int, roles: Roles, call: Call) -> None:
     if kept == 0:
         raise InputError(f"{_NAME} has no rows" + (" with both a user and an item" if skipped else ""))
     if skipped:
-        call.observer.warning(f"{_NAME}: rows skipped for lack of a user or an item: {skipped}")
+        call.observer.warning(f"{_NAME}: {_core.SKIPPED_ROWS}: {skipped}")
 
 
 def _is_spelled_as_float(role: str) -> Column:
