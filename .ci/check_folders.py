@@ -8,6 +8,8 @@ from pathlib import Path
 ORDER = """
 host/base
 host/model
+host/model/covisit
+host/model/families
 host/log
 host/generate host/io/text
 host/io/bytes
@@ -16,7 +18,8 @@ host/io/table host/io/json
 host/io/read host/io/write
 host/cpu/select cuda/runtime
 host/cpu cuda/select
-host/cpu/product host/cpu/swing cuda/fused cuda/cusparse cuda/swing
+host/cpu/product host/cpu/swing cuda/fused cuda/cusparse cuda/swing cuda/covisit
+host/cpu/covisit
 cuda/calls
 host/api
 host/recommend

@@ -4,7 +4,7 @@ include(GoogleTest)
 # The tests spend their time in the library, and compile in half the time so.
 add_compile_options(-O1)
 
-add_library(test_common STATIC common/matrices.cpp common/reference.cpp)
+add_library(test_common STATIC common/events.cpp common/matrices.cpp common/reference.cpp)
 target_include_directories(test_common PUBLIC .)
 target_link_libraries(test_common PUBLIC itemsim_internal GTest::gmock_main)
 

@@ -18,6 +18,10 @@ Neighbors similarity(const CsrView& /*matrix*/, const SimilarityParams& /*params
   throw DeviceError(gpu_obstacle(0));
 }
 
+Neighbors similarity(const EventsView& /*events*/, const SimilarityParams& /*params*/, const Resources& /*resources*/) {
+  throw DeviceError(gpu_obstacle(0));
+}
+
 // No Neighbors is ever made, but programs that use one must link.
 struct Neighbors::Storage {};
 Neighbors::Neighbors(Neighbors&& other) noexcept = default;

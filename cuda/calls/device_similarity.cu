@@ -39,7 +39,8 @@ int device_of(const void* pointer, const char* name) {
   return attributes.device;
 }
 
-int device_of(const CsrView& matrix) {
+int device_of(const EventsView& input) {
+  const CsrView& matrix = input.rows;
   if (matrix.users < 0 || matrix.items < 0 || matrix.entries < 0) throw InputError("the matrix has a negative size");
   const auto address = [](const auto& variant) {
     return std::visit([](const void* pointer) { return pointer; }, variant);
@@ -51,6 +52,7 @@ int device_of(const CsrView& matrix) {
   };
   require_same(address(matrix.columns), matrix.entries > 0, "columns");
   require_same(address(matrix.ratings), matrix.entries > 0 && address(matrix.ratings) != nullptr, "ratings");
+  require_same(input.times, matrix.entries > 0 && input.times != nullptr, "times");
   require_same(matrix.row_counts, matrix.users > 0 && matrix.row_counts != nullptr, "row counts");
   require_same(matrix.user_hashes, matrix.users > 0 && matrix.user_hashes != nullptr, "user hashes");
   return device;
@@ -73,6 +75,49 @@ const To* as(DeviceBackend& backend, const std::variant<const First*, const Seco
   converted = convert<To>(backend,
                           std::get<const std::conditional_t<std::is_same_v<To, First>, Second, First>*>(values), count);
   return converted.data();
+}
+
+// `input.rows` is a matrix unless the measure needs order.
+Neighbors compute(const EventsView& input, const SimilarityParams& params, const Resources& resources) {
+  const CsrView& matrix = input.rows;
+  if (resources.engine == Engine::cpu) throw OptionError(spelled("a matrix in device memory needs `--engine gpu` or cusparse"));
+  if (resources.budget < 0) throw OptionError(spelled("`--gpu-memory` must not be negative"));
+  validate(params, resources.engine);
+  check_columns(params, matrix.items);
+  const int device = device_of(input);
+  const Execution execution{.engine = resources.engine == Engine::cusparse ? Engine::cusparse : Engine::gpu,
+                            .observer = resources.observer};
+  if (execution.observer != nullptr) execution.observer->engine_chosen(execution.engine);
+  Stage stage(execution, "similarity");
+  const DeviceScope scope(device);
+  auto storage = std::make_unique<Neighbors::Storage>(device, resources);
+  DeviceBackend backend(storage->workspace);
+
+  DeviceVector<std::int64_t> offsets;
+  DeviceVector<std::int32_t> columns;
+  DeviceVector<double> ratings;
+  Histories<DeviceBackend> histories{
+      {{as(backend, matrix.offsets, matrix.users + std::int64_t{1}, offsets), matrix.users, matrix.entries},
+       matrix.items,
+       as(backend, matrix.columns, matrix.entries, columns),
+       params.values == Values::binary ? nullptr : as(backend, matrix.ratings, matrix.entries, ratings)},
+      matrix.row_counts,
+      matrix.user_hashes};
+  histories.events = {histories.csr, input.times, input.rows_are_steps};
+  if (!needs_order(params.measure)) check_matrix(backend, histories);
+
+  ListJob job(backend, histories, params, execution);
+  storage->entries = backend.make<Entry>(job.capacity);
+  const std::int64_t most =
+      job.engine().needs_room() ? storage->workspace.available() / 4 / std::int64_t{sizeof(Entry)} : job.capacity;
+  for (ListJob::Batch& batch : job.batches(most)) {
+    batch.output.entries = storage->entries.data() + batch.begin;
+    job.compute(batch.output, stage);
+  }
+  storage->capacity = job.capacity;
+  storage->offsets = std::move(job.offsets);
+  storage->lengths = std::move(job.lengths);
+  return Neighbors(std::move(storage));
 }
 
 }  // namespace
@@ -102,44 +147,15 @@ Lists Neighbors::to_host() const {
 }
 
 Neighbors similarity(const CsrView& matrix, const SimilarityParams& params, const Resources& resources) {
-  if (resources.engine == Engine::cpu)
-    throw OptionError(spelled("a matrix in device memory needs `--engine gpu` or cusparse"));
-  if (resources.budget < 0) throw OptionError(spelled("`--gpu-memory` must not be negative"));
-  validate(params, resources.engine);
-  check_columns(params, matrix.items);
-  const int device = device_of(matrix);
-  const Execution execution{.engine = resources.engine == Engine::cusparse ? Engine::cusparse : Engine::gpu,
-                            .observer = resources.observer};
-  if (execution.observer != nullptr) execution.observer->engine_chosen(execution.engine);
-  Stage stage(execution, "similarity");
-  const DeviceScope scope(device);
-  auto storage = std::make_unique<Neighbors::Storage>(device, resources);
-  DeviceBackend backend(storage->workspace);
+  if (needs_order(params.measure))
+    throw InputError("the measure needs the order of each user's rows, which a matrix lacks; pass the events");
+  return compute({matrix}, params, resources);
+}
 
-  DeviceVector<std::int64_t> offsets;
-  DeviceVector<std::int32_t> columns;
-  DeviceVector<double> ratings;
-  const Histories<DeviceBackend> histories{
-      {{as(backend, matrix.offsets, matrix.users + std::int64_t{1}, offsets), matrix.users, matrix.entries},
-       matrix.items,
-       as(backend, matrix.columns, matrix.entries, columns),
-       params.values == Values::binary ? nullptr : as(backend, matrix.ratings, matrix.entries, ratings)},
-      matrix.row_counts,
-      matrix.user_hashes};
-  check_matrix(backend, histories);
-
-  ListJob job(backend, histories, params, execution);
-  storage->entries = backend.make<Entry>(job.capacity);
-  const std::int64_t most =
-      job.engine().needs_room() ? storage->workspace.available() / 4 / std::int64_t{sizeof(Entry)} : job.capacity;
-  for (ListJob::Batch& batch : job.batches(most)) {
-    batch.output.entries = storage->entries.data() + batch.begin;
-    job.compute(batch.output, stage);
-  }
-  storage->capacity = job.capacity;
-  storage->offsets = std::move(job.offsets);
-  storage->lengths = std::move(job.lengths);
-  return Neighbors(std::move(storage));
+Neighbors similarity(const EventsView& events, const SimilarityParams& params, const Resources& resources) {
+  if (!needs_order(params.measure))
+    throw OptionError("events in device memory need --measure covisit; for the others, pass a matrix");
+  return compute(events, params, resources);
 }
 
 }  // namespace itemsim::gpu

@@ -48,16 +48,26 @@ Lists host_similarity(const MatrixView& matrix, const SimilarityParams& params, 
   workspace.limit_to_free_memory();
   DeviceBackend backend(workspace);
 
-  const auto offsets = backend.upload(matrix.offsets);
-  const auto columns = backend.upload(matrix.columns);
-  const auto ratings = backend.upload(params.values == Values::binary ? std::span<const double>() : matrix.ratings);
+  // A measure reads either the matrix or its events.
+  const bool ordered = needs_order(params.measure);
+  const EventsView& events = matrix.events;
+  const auto offsets = backend.upload(ordered ? events.offsets : matrix.offsets);
+  const auto columns = backend.upload(ordered ? events.items : matrix.columns);
+  const auto ratings = backend.upload(params.values == Values::binary ? std::span<const double>()
+                                      : ordered                       ? events.ratings
+                                                                      : matrix.ratings);
+  const auto times = backend.upload(ordered ? events.times : std::span<const double>());
   const auto row_counts = backend.upload(matrix.row_counts);
   const auto user_hashes = backend.upload(matrix.user_hashes);
-  ListJob job(backend,
-              {{{offsets.data(), matrix.users, matrix.entries()}, matrix.items, columns.data(), ratings.data()},
-               row_counts.data(),
-               user_hashes.data()},
-              params, execution);
+  const Csr<DeviceBackend> csr{{offsets.data(), matrix.users, static_cast<std::int64_t>(columns.size())},
+                               matrix.items,
+                               columns.data(),
+                               ratings.data()};
+  ListJob job(
+      backend,
+      {csr, row_counts.data(), user_hashes.data(), {csr, times.data(), events.rows_are_steps, events.times_lack_unit}},
+      params, execution);
+
   require_room_for_lists(job.engine().likely_entries(job.capacity));
 
   Lists lists(matrix.items);

@@ -80,6 +80,20 @@ DeviceVector<std::int32_t> DeviceBackend::order_by(Vector<std::uint64_t> keys, i
   return order;
 }
 
+OwnedCsr<DeviceBackend> DeviceBackend::positions_by_column(Csr<DeviceBackend> csr) {
+  const std::int64_t entries = csr.rows.entries;
+  const auto one_a_row = tabulate<std::int64_t>(*this, entries + 1, [] ITEMSIM_SHARED(std::int64_t at) { return at; });
+  return transpose({{one_a_row.data(), static_cast<std::int32_t>(entries), entries}, csr.columns, csr.indices});
+}
+
+DeviceVector<std::int32_t> DeviceBackend::rows_of_entries(Segments<DeviceBackend> rows) {
+  auto result = make<std::int32_t>(rows.entries);
+  each_entry(rows, [row_of = result.data()] __device__(std::int64_t row, std::int64_t at) {
+    row_of[at] = static_cast<std::int32_t>(row);
+  });
+  return result;
+}
+
 OwnedCsr<DeviceBackend> DeviceBackend::transpose(Csr<DeviceBackend> csr) {
   const std::int64_t entries = csr.rows.entries;
   const int bits = std::bit_width(static_cast<std::uint32_t>(greater(csr.columns, 1) - 1));

@@ -164,6 +164,17 @@ class DeviceBackend {
   Vector<std::uint64_t> sorted_segments(Vector<std::uint64_t> keys, Segments<DeviceBackend> segments);
   OwnedCsr<DeviceBackend> transpose(Csr<DeviceBackend> csr);
 
+  template <class T, class F>
+  Grouped<DeviceBackend, T> by_column(Csr<DeviceBackend> csr, F f) {
+    OwnedCsr<DeviceBackend> positions = positions_by_column(csr);
+    const Vector<std::int32_t> rows = rows_of_entries(csr.rows);
+    auto records = tabulate<T>(*this, csr.rows.entries, AtPosition<F>{f, positions.indices.data(), rows.data()});
+    return {std::move(positions.offsets), std::move(records)};
+  }
+  // The transpose, with the entries' positions in place of their rows.
+  OwnedCsr<DeviceBackend> positions_by_column(Csr<DeviceBackend> csr);
+  Vector<std::int32_t> rows_of_entries(Segments<DeviceBackend> rows);
+
   // Turns values into running sums.
   void add_up(Vector<std::int64_t>& values);
   // Stable, by the low `bits` of the keys. The values may have padding. Defined for the types that
@@ -173,6 +184,14 @@ class DeviceBackend {
   // Sorts the keys from begins[s] to ends[s], for each segment s, the largest first.
   void sort_segments(const std::uint64_t* keys, std::uint64_t* sorted, std::int64_t count, std::int64_t segments,
                      const std::int64_t* begins, const std::int64_t* ends);
+
+  template <class F>
+  struct AtPosition {
+    F f;
+    const std::int32_t* positions;
+    const std::int32_t* rows;
+    ITEMSIM_SHARED auto operator()(std::int64_t at) const { return f(rows[positions[at]], positions[at]); }
+  };
 
   template <class F>
   struct ZeroThen {

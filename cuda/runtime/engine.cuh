@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "base/stage.hpp"
-#include "model/families.hpp"
+#include "model/families/families.hpp"
 #include "runtime/device_backend.cuh"
 
 namespace itemsim::gpu {
@@ -50,6 +50,9 @@ std::unique_ptr<DeviceEngine> make_fused_engine(DeviceBackend& backend, Historie
 std::unique_ptr<DeviceEngine> make_cusparse_engine(DeviceBackend& backend, Histories<DeviceBackend> matrix,
                                                    const SimilarityParams& params);
 std::unique_ptr<DeviceEngine> make_engine(SwingFamily family, DeviceBackend& backend, Histories<DeviceBackend> matrix,
+                                          const SimilarityParams& params, const Execution& execution);
+
+std::unique_ptr<DeviceEngine> make_engine(CovisitFamily family, DeviceBackend& backend, Histories<DeviceBackend> matrix,
                                           const SimilarityParams& params, const Execution& execution);
 
 }  // namespace itemsim::gpu

@@ -99,7 +99,7 @@ class SwingEngine : public DeviceEngine {
         k_(params.k),
         model_(make_swing_model(backend, matrix, params)),
         work_(total_work(backend, matrix.csr.columns, SwingCosts(model_, k_))) {
-    warn_of_long_swing(work_.gpu_nanoseconds * 1e-9, execution);
+    warn_of_long_run(params.measure, work_.gpu_nanoseconds * 1e-9, execution);
   }
 
   [[nodiscard]] const std::uint64_t* products() const override { return model_.products.data(); }

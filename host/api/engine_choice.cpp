@@ -8,7 +8,7 @@
 #include "base/host_backend.hpp"
 #include "base/message.hpp"
 #include "itemsim/names.hpp"
-#include "model/families.hpp"
+#include "model/families/families.hpp"
 
 namespace itemsim {
 namespace {
@@ -64,15 +64,17 @@ double rough_seconds_saved(const MatrixView& matrix, const SimilarityParams& par
   if (matrix.items == 0) return 0;
   const cpu::HostBackend backend(execution);
   const double items = matrix.items;
-  const auto products =
-      static_cast<double>(backend.sum(matrix.users,
-                                      [&](std::int64_t user) {
-                                        const std::int64_t length = matrix.offsets[user + 1] - matrix.offsets[user];
-                                        return length <= params.max_user_items.value_or(length) ? length * (length - 1)
-                                                                                                : 0;
-                                      })) /
-      items;
-  const RowShape average{products, static_cast<double>(matrix.entries()) / items, items, 1 / items};
+  const auto offsets =
+      needs_order(params.measure) && !matrix.events.offsets.empty() ? matrix.events.offsets : matrix.offsets;
+  const auto products = static_cast<double>(backend.sum(matrix.users,
+                                                        [&](std::int64_t user) {
+                                                          const std::int64_t length = offsets[user + 1] - offsets[user];
+                                                          return length <= params.max_user_items.value_or(length)
+                                                                     ? length * (length - 1)
+                                                                     : 0;
+                                                        })) /
+                        items;
+  const RowShape average{products, static_cast<double>(offsets.back()) / items, items, 1 / items};
   const Work work = with_family(params.measure, [&](auto family) { return family.row_work(params, average); });
   const double rows = params.only_items ? static_cast<double>(params.only_items->size()) : items;
   return rows * (work.core_nanoseconds / backend.threads() - work.gpu_nanoseconds) * 1e-9;

@@ -7,14 +7,19 @@
 #include <queue>
 
 #include "model/checked_matrix.hpp"
-#include "model/families.hpp"
+#include "model/families/families.hpp"
 
 namespace itemsim {
 
 Statistics statistics(const MatrixView& matrix, const SimilarityParams& params, const Execution& execution,
                       const Totals* whole) {
   cpu::HostBackend backend(execution);
-  auto kept = keep_users(backend, checked_matrix(backend, matrix, params), params);
+  const auto histories = checked_matrix(backend, matrix, params);
+  if (needs_order(params.measure)) {
+    const auto counts = make_covisit_model(backend, histories.events, params).counts;
+    return {.counts = {counts.begin(), counts.end()}};
+  }
+  auto kept = keep_users(backend, histories, params);
   auto values = value_pairs(backend, kept, formula_of(params), whole, nullptr);
   const auto items = kept.by_item.view().rows;
   if (params.values == Values::binary) values.norms.clear();

@@ -11,7 +11,7 @@
 #include "cpu/engine.hpp"
 #include "itemsim/names.hpp"
 #include "model/checked_matrix.hpp"
-#include "model/families.hpp"
+#include "model/families/families.hpp"
 
 namespace itemsim {
 namespace {

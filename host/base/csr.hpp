@@ -12,6 +12,7 @@
 //   order_by(keys, bits)                       the positions of the keys, by rising key; stable
 //   sorted_segments(keys, segments)            each segment of 64-bit keys, the largest first
 //   transpose(csr)                             with rising indices in each row
+//   by_column<T>(csr, f(row, at))              a record for each entry, by column and then in order; under 2^31
 #pragma once
 
 #include <cstdint>
@@ -64,12 +65,28 @@ struct OwnedCsr {
   }
 };
 
+template <class Backend, class T>
+struct Grouped {
+  VectorOf<Backend, std::int64_t> offsets;
+  VectorOf<Backend, T> records;
+};
+
+// An EventsView in a backend's memory.
+template <class Backend>
+struct EventLog {
+  Csr<Backend> csr;  // of items and ratings, in the order of the rows; no offsets if that is not known
+  const double* times = nullptr;
+  bool rows_are_steps = false;
+  bool times_lack_unit = false;
+};
+
 // A MatrixView in a backend's memory.
 template <class Backend>
 struct Histories {
   Csr<Backend> csr;
   const std::int64_t* row_counts = nullptr;
   const std::uint64_t* user_hashes = nullptr;
+  EventLog<Backend> events;
 
   [[nodiscard]] ITEMSIM_SHARED std::int64_t row_count(std::int64_t user) const {
     return row_counts != nullptr ? row_counts[user] : csr.rows.length(user);

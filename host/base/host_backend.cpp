@@ -2,8 +2,6 @@
 
 #include <hwy/contrib/sort/vqsort.h>
 
-#include "base/group_by.hpp"
-
 namespace itemsim::cpu {
 
 Array<std::int32_t> HostBackend::order_by(const Array<std::uint64_t>& keys, int bits) const {
@@ -34,20 +32,15 @@ Array<std::uint64_t> HostBackend::sorted_segments(Array<std::uint64_t> keys, Seg
 }
 
 OwnedCsr<HostBackend> HostBackend::transpose(Csr<HostBackend> csr) const {
-  const Segments<HostBackend> rows = csr.rows;
-  Grouping grouping({csr.indices, static_cast<std::size_t>(rows.entries)}, csr.columns, threads_);
-  OwnedCsr<HostBackend> result{.columns = rows.count};
-  result.indices.resize(rows.entries);
-  if (csr.values != nullptr) result.values.resize(rows.entries);
-  grouping.scatter([&](std::int64_t first) {
-    return [csr, indices = result.indices.data(), values = result.values.data(),
-            row = segment_from(rows.offsets, rows.count, first + 1) - 1](std::int64_t from, std::int64_t to) mutable {
-      while (csr.rows.offsets[row + 1] <= from) ++row;
-      indices[to] = static_cast<std::int32_t>(row);
-      if (csr.values != nullptr) values[to] = csr.values[from];
-    };
-  });
-  result.offsets = std::move(grouping.offsets());
+  OwnedCsr<HostBackend> result{.columns = csr.rows.count};
+  result.indices.resize(csr.rows.entries);
+  if (csr.values != nullptr) result.values.resize(csr.rows.entries);
+  result.offsets =
+      scatter_entries(csr, [from_values = csr.values, indices = result.indices.data(), values = result.values.data()](
+                               std::int64_t row, std::int64_t from, std::int64_t to) {
+        indices[to] = static_cast<std::int32_t>(row);
+        if (from_values != nullptr) values[to] = from_values[from];
+      });
   return result;
 }
 
@@ -55,9 +48,11 @@ Histories<HostBackend> histories_of(const MatrixView& matrix) {
   const auto absent_or = [](const auto& values, std::int64_t size) {
     return values.empty() || std::ssize(values) == size;
   };
+  const EventsView& events = matrix.events;
   if (matrix.users < 0 || matrix.items < 0 || std::ssize(matrix.offsets) != matrix.users + std::int64_t{1} ||
       !absent_or(matrix.ratings, matrix.entries()) || !absent_or(matrix.row_counts, matrix.users) ||
-      !absent_or(matrix.user_hashes, matrix.users)) {
+      !absent_or(matrix.user_hashes, matrix.users) || !absent_or(events.offsets, matrix.users + std::int64_t{1}) ||
+      !absent_or(events.times, std::ssize(events.items)) || !absent_or(events.ratings, std::ssize(events.items))) {
     throw InputError("the lengths of the matrix's arrays do not match its shape");
   }
   return {{{matrix.offsets.data(), matrix.users, matrix.entries()},
@@ -65,7 +60,14 @@ Histories<HostBackend> histories_of(const MatrixView& matrix) {
            matrix.columns.data(),
            data_or_null(matrix.ratings)},
           data_or_null(matrix.row_counts),
-          data_or_null(matrix.user_hashes)};
+          data_or_null(matrix.user_hashes),
+          {{{data_or_null(events.offsets), matrix.users, std::ssize(events.items)},
+            matrix.items,
+            events.items.data(),
+            data_or_null(events.ratings)},
+           data_or_null(events.times),
+           events.rows_are_steps,
+           events.times_lack_unit}};
 }
 
 }  // namespace itemsim::cpu

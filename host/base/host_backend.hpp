@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/csr.hpp"
+#include "base/group_by.hpp"
 #include "base/parallel.hpp"
 #include "itemsim/array.hpp"
 #include "itemsim/matrix.hpp"
@@ -83,7 +84,30 @@ class HostBackend {
   [[nodiscard]] Array<std::uint64_t> sorted_segments(Array<std::uint64_t> keys, Segments<HostBackend> segments) const;
   [[nodiscard]] OwnedCsr<HostBackend> transpose(Csr<HostBackend> csr) const;
 
+  template <class T, class F>
+  [[nodiscard]] Grouped<HostBackend, T> by_column(Csr<HostBackend> csr, F f) const {
+    Array<T> records(csr.rows.entries);
+    auto offsets = scatter_entries(csr, [f, out = records.data()](std::int64_t row, std::int64_t from,
+                                                                  std::int64_t to) { out[to] = f(row, from); });
+    return {std::move(offsets), std::move(records)};
+  }
+
  private:
+  // Calls move(row, position, position by column) for each entry, and returns where each column starts.
+  template <class Move>
+  Array<std::int64_t> scatter_entries(Csr<HostBackend> csr, Move move) const {
+    const Segments<HostBackend> rows = csr.rows;
+    Grouping grouping({csr.indices, static_cast<std::size_t>(rows.entries)}, csr.columns, threads_);
+    grouping.scatter([&](std::int64_t first) {
+      return [rows, move, row = segment_from(rows.offsets, rows.count, first + 1) - 1](std::int64_t from,
+                                                                                       std::int64_t to) mutable {
+        while (rows.offsets[row + 1] <= from) ++row;
+        move(row, from, to);
+      };
+    });
+    return std::move(grouping.offsets());
+  }
+
   template <class F, class Combine>
   static std::uint64_t fold_range(std::int64_t begin, std::int64_t end, const F& f, Combine combine) {
     std::uint64_t result = 0;

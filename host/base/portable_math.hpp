@@ -68,6 +68,17 @@ ITEMSIM_SHARED inline double portable_log(double value) {
   return exponent * kLn2 + 2 * s * (even + s2 * odd);
 }
 
+// 2^exponent, within 1e-8, and several times sooner than portable_pow. Exact for a whole number.
+ITEMSIM_SHARED inline double portable_exp2(double exponent) {
+  const auto twos = static_cast<int>(static_cast<std::int64_t>(nearest_integer(exponent)));
+  const double x = (exponent - twos) * kLn2;
+  const double x2 = x * x;
+  // The Taylor series of exp(x), as two short chains that run side by side.
+  const double even = 1 + x2 * (1.0 / 2 + x2 * (1.0 / 24 + x2 * (1.0 / 720)));
+  const double odd = 1 + x2 * (1.0 / 6 + x2 * (1.0 / 120 + x2 * (1.0 / 5040)));
+  return (even + x * odd) * power_of_two(twos);
+}
+
 // base^exponent for a positive base, within about 1e-13.
 ITEMSIM_SHARED inline double portable_pow(double base, double exponent) {
   if (exponent == 0) return 1;

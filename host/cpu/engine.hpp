@@ -4,13 +4,16 @@
 #include "base/host_backend.hpp"
 #include "itemsim/execution.hpp"
 #include "itemsim/lists.hpp"
-#include "model/families.hpp"
+#include "model/families/families.hpp"
 
 namespace itemsim::cpu {
 
 Lists similarity(ProductFamily family, Histories<HostBackend> matrix, const SimilarityParams& params,
                  const Execution& execution);
 Lists similarity(SwingFamily family, Histories<HostBackend> matrix, const SimilarityParams& params,
+                 const Execution& execution);
+
+Lists similarity(CovisitFamily family, Histories<HostBackend> matrix, const SimilarityParams& params,
                  const Execution& execution);
 
 }  // namespace itemsim::cpu

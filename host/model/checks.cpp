@@ -18,12 +18,15 @@ void check_columns(const SimilarityParams& params, std::int32_t items) {
   }
   const Statistics* statistics = params.statistics;
   if (statistics == nullptr) return;
-  const std::int64_t valued = params.values == Values::binary ? 0 : items;
+  const bool counts_events = needs_order(params.measure);
+  const std::int64_t valued = params.values == Values::binary || counts_events ? 0 : items;
   if (std::ssize(statistics->counts) != items || std::ssize(statistics->rating_sums) < valued ||
       std::ssize(statistics->norms) < valued) {
     throw InputError(fmt::format("the statistics do not describe the matrix's {} columns", items));
   }
-  const auto impossible = [&](std::int64_t count) { return count < 0 || count > statistics->totals.users; };
+  const auto impossible = [&](std::int64_t count) {
+    return count < 0 || (count > statistics->totals.users && !counts_events);
+  };
   if (std::ranges::any_of(statistics->counts, impossible)) {
     throw InputError("the statistics give an item more users than the log has, or fewer than none");
   }

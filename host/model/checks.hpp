@@ -22,9 +22,7 @@ std::int64_t first_fault(Backend& backend, std::int64_t count, Faulty faulty) {
 }
 
 template <class Backend>
-void check_matrix(Backend& backend, Histories<Backend> matrix) {
-  const Csr<Backend> csr = matrix.csr;
-  const Segments<Backend> rows = csr.rows;
+void check_offsets(Backend& backend, Segments<Backend> rows) {
   const std::int64_t bad_offset =
       first_fault(backend, rows.count + std::int64_t{1}, [=] ITEMSIM_SHARED(std::int64_t at) {
         const std::int64_t offset = rows.offsets[at];
@@ -34,6 +32,13 @@ void check_matrix(Backend& backend, Histories<Backend> matrix) {
     throw InputError("the matrix's offsets must rise from 0 to its number of entries, and offset " +
                      std::to_string(bad_offset) + " does not");
   }
+}
+
+template <class Backend>
+void check_matrix(Backend& backend, Histories<Backend> matrix) {
+  const Csr<Backend> csr = matrix.csr;
+  const Segments<Backend> rows = csr.rows;
+  check_offsets(backend, rows);
 
   const auto faults = backend.max_segments(rows, [=] ITEMSIM_SHARED(std::int64_t user, std::int64_t at) {
     if (csr.indices[at] < 0 || csr.indices[at] >= csr.columns) return 3;

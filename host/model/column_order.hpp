@@ -56,27 +56,10 @@ ITEMSIM_SHARED inline std::int64_t reach_of(const RowContext& row, float thresho
   return band_start(count);
 }
 
-// Items that may not be neighbours come last. With `by_first_user`, one user's equally rare items go
-// side by side, since they come up in the same rows.
-template <class Backend>
-ColumnOrder<Backend> order_columns(Backend& backend, const ProductModel<Backend>& model, bool by_first_user) {
-  const Csr<Backend> by_item = model.kept.by_item.view();
-  const std::int32_t items = by_item.rows.count;
-  const Factors* factors = model.factors.data();
-  const float* masses = model.masses.data();
-  const std::uint64_t most = by_item.columns;
-
-  const int user_bits = by_first_user ? static_cast<int>(std::bit_width(most)) : 0;
-  const auto order = backend.order_by(
-      tabulate<std::uint64_t>(backend, items,
-                              [=] ITEMSIM_SHARED(std::int64_t item) {
-                                const std::int64_t count =
-                                    factors[item].other > FLT_MAX ? 0 : by_item.rows.length(item);
-                                const std::uint64_t first_user =
-                                    count > 0 && user_bits > 0 ? by_item.indices[by_item.rows.offsets[item]] : 0;
-                                return (most - count) << user_bits | first_user;
-                              }),
-      static_cast<int>(std::bit_width(most)) + user_bits);
+// Without the bands. key_of(item) has that many bits, and the lowest comes first.
+template <class Backend, class KeyOf>
+ColumnOrder<Backend> rank_items(Backend& backend, std::int32_t items, const Factors* factors, int bits, KeyOf key_of) {
+  const auto order = backend.order_by(tabulate<std::uint64_t>(backend, items, key_of), bits);
   ColumnOrder<Backend> result{backend.template make<RankedItem>(items), backend.template make<std::int32_t>(items)};
   const std::int32_t* item_at = order.data();
   RankedItem* columns = result.columns.data();
@@ -86,6 +69,27 @@ ColumnOrder<Backend> order_columns(Backend& backend, const ProductModel<Backend>
     columns[rank] = {item, factors[item].other};
     ranks[item] = static_cast<std::int32_t>(rank);
   });
+  return result;
+}
+
+// Items that may not be neighbours come last. With `by_first_user`, one user's equally rare items go
+// side by side, since they come up in the same rows.
+template <class Backend>
+ColumnOrder<Backend> order_columns(Backend& backend, const ProductModel<Backend>& model, bool by_first_user) {
+  const Csr<Backend> by_item = model.kept.by_item.view();
+  const std::int32_t items = by_item.rows.count;
+  const Factors* factors = model.factors.data();
+  const float* masses = model.masses.data();
+  const std::uint64_t most = by_item.columns;
+  const int user_bits = by_first_user ? static_cast<int>(std::bit_width(most)) : 0;
+  ColumnOrder<Backend> result = rank_items(
+      backend, items, factors, static_cast<int>(std::bit_width(most)) + user_bits,
+      [=] ITEMSIM_SHARED(std::int64_t item) {
+        const std::int64_t count = factors[item].other > FLT_MAX ? 0 : by_item.rows.length(item);
+        const std::uint64_t first_user = count > 0 && user_bits > 0 ? by_item.indices[by_item.rows.offsets[item]] : 0;
+        return (most - count) << user_bits | first_user;
+      });
+  const RankedItem* columns = result.columns.data();
 
   const auto offsets = tabulate<std::int64_t>(backend, band_count(items) + 1, [=] ITEMSIM_SHARED(std::int64_t band) {
     return lesser<std::int64_t>(band_start(band), items);

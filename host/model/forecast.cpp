@@ -6,6 +6,7 @@
 #include "base/message.hpp"
 #include "base/stage.hpp"
 #include "itemsim/lists.hpp"
+#include "itemsim/names.hpp"
 
 namespace itemsim {
 
@@ -14,15 +15,16 @@ void require_room_for_lists(std::int64_t entries) {
                  spelled("lower `-k`, or compute the items in parts with `--shard`"));
 }
 
-bool warn_of_long_swing(double seconds, const Execution& execution) {
+bool warn_of_long_run(Measure measure, double seconds, const Execution& execution) {
   constexpr double kMinute = 60;
   constexpr double kHour = 60 * kMinute;
   // Estimates are good to a factor of three, and no run of an hour should go without a warning.
   if (seconds < kHour / 3) return false;
-  warn(execution,
-       message("Swing will take about {} on this log; `--max-item-users` bounds the work by sampling each item's users",
-               seconds < kHour ? fmt::format("{:.0f} minutes", seconds / kMinute)
-                               : fmt::format("{:.1f} hours", seconds / kHour)));
+  const std::string time =
+      seconds < kHour ? fmt::format("{:.0f} minutes", seconds / kMinute) : fmt::format("{:.1f} hours", seconds / kHour);
+  warn(execution, fmt::format("--measure {} will take about {} on this log; {}", name_of(measure), time,
+                              needs_order(measure) ? "--window, --last-steps and --max-user-items bound the work"
+                                                   : "--max-item-users bounds the work by sampling each item's users"));
   return true;
 }
 

@@ -74,12 +74,18 @@ MeasureDescriptor describe(Measure measure) {
               .takes_values = false, .shrink = kNone,
               .alpha = Parameter{1, 0, 1e9, {1, 5}}, .beta = Parameter{0, -1.5, 2, {0, 0.5}},
               .is_tuned_by_default = false, .normalizations_tried = {}};
+    case Measure::covisit:  // Σ_u w_u T_u(i, j) / (n_i^a n_j^b + h), where T is made of pairs of events
+      return {.family = Family::covisit, .weights = inverse_log, .denominator = product,
+              .exponents = [](double a, double b) { return Exponents{a, b}; },
+              .takes_values = true, .shrink = shrink_trying({0}),
+              .alpha = Parameter{0.5, 0, 1, {0.5}}, .beta = Parameter{0.5, 0, 1, {0.15, 0.5}},
+              .is_tuned_by_default = false, .normalizations_tried = {}};
   }
   // clang-format on
   throw OptionError(spelled("`--measure` is not a known measure"));
 }
 
-bool needs_order(Measure /*measure*/) { return false; }
+bool needs_order(Measure measure) { return describe(measure).family == Family::covisit; }
 
 MeasureOptions options_of(Measure measure) {
   const MeasureDescriptor descriptor = describe(measure);

@@ -10,7 +10,7 @@
 namespace itemsim {
 
 // What makes the terms of the sums. families.hpp has a type for each.
-enum class Family { product, swing };
+enum class Family { product, swing, covisit };
 
 // A user's weight w.
 enum class Weights {

@@ -26,7 +26,7 @@ Formula formula_of(const SimilarityParams& params) {
   const MeasureDescriptor rules = describe(params.measure);
   const double alpha = params.alpha.value_or(rules.alpha ? rules.alpha->fallback : 1);
   const double beta = params.beta.value_or(rules.beta ? rules.beta->fallback : 1);
-  return {.weights = rules.weights,
+  return {.weights = params.user_weight == UserWeight::none ? Weights::equal : rules.weights,
           .denominator = rules.denominator,
           .exponents = rules.exponents(alpha, beta),
           .values = params.values,

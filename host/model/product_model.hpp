@@ -227,6 +227,18 @@ void scale_rows(Backend& backend, ProductModel<Backend>& model) {
                   }) < 0;
 }
 
+// An item that may not be a neighbour gets an infinite factor as one.
+template <class Backend>
+VectorOf<Backend, Factors> factors_of(Backend& backend, Formula formula, const double* norms, std::int32_t items,
+                                      const SimilarityParams& params) {
+  const auto allowed_flags = flag_items(backend, params.allowed_neighbors, items);
+  const ItemFilter allowed{data_or_null(allowed_flags)};
+  return tabulate<Factors>(backend, items, [=] ITEMSIM_SHARED(std::int64_t item) {
+    const Factors factors = formula.factors(norms[item]);
+    return allowed.contains(item) ? factors : Factors{factors.own, INFINITY};
+  });
+}
+
 // Only these read the log's totals. Counting them makes a GPU wait for the host.
 inline bool needs_totals(const Formula& formula) {
   return formula.values != Values::binary || formula.reads_users() || formula.weights == Weights::power;
@@ -244,13 +256,7 @@ ProductModel<Backend> make_product_model(Backend& backend, Histories<Backend> ma
   model.values = value_pairs(backend, model.kept, formula, whole, params.statistics);
   model.products = count_products(backend, model.kept.histories.csr.rows, model.kept.by_item.view());
 
-  const auto allowed_flags = flag_items(backend, params.allowed_neighbors, items);
-  const ItemFilter allowed{data_or_null(allowed_flags)};
-  const double* norms = model.values.norms.data();
-  model.factors = tabulate<Factors>(backend, items, [=] ITEMSIM_SHARED(std::int64_t item) {
-    const Factors factors = formula.factors(norms[item]);
-    return allowed.contains(item) ? factors : Factors{factors.own, INFINITY};
-  });
+  model.factors = factors_of(backend, formula, model.values.norms.data(), items, params);
 
   model.weight_exponent = weight_exponent(formula, model.values.totals);
   if (model.is_valued()) {

@@ -28,6 +28,14 @@ struct CsrView {
   const std::uint64_t* user_hashes = nullptr;
 };
 
+/// Each user's events in the memory of one device, for a measure that needs their order. It means what an
+/// itemsim::EventsView means.
+struct EventsView {
+  CsrView rows;                   ///< an entry is an event, so a user's columns come in any order and may repeat
+  const double* times = nullptr;  ///< seconds, one an event
+  bool rows_are_steps = false;
+};
+
 /// Stream-ordered device memory, aligned to 256 bytes. The matrix's device is current in both calls.
 class Allocator {
  public:
@@ -82,5 +90,8 @@ class Neighbors {
 /// Throws InputError for a malformed matrix or one that is not in device memory, OptionError,
 /// DeviceMemoryError and DeviceError.
 Neighbors similarity(const CsrView& matrix, const SimilarityParams& params = {}, const Resources& resources = {});
+
+/// The same for a measure that needs order. It also waits for the stream between its launches.
+Neighbors similarity(const EventsView& events, const SimilarityParams& params, const Resources& resources = {});
 
 }  // namespace itemsim::gpu

@@ -9,7 +9,7 @@ namespace itemsim {
 /// docs/formulas.md defines each of them. One list gives the measures their values and their names.
 #define ITEMSIM_MEASURES(each)                                                                                  \
   each(itemcf) each(cosine) each(jaccard) each(dice) each(tversky) each(dot) each(lift) each(llr) each(rp3beta) \
-      each(swing)
+      each(swing) each(covisit)
 #define ITEMSIM_ENUMERATOR(name) name,
 enum class Measure { ITEMSIM_MEASURES(ITEMSIM_ENUMERATOR) };
 #undef ITEMSIM_ENUMERATOR

@@ -22,10 +22,10 @@ struct Totals {
 /// All that an item's list needs from users who do not have the item. With these, a matrix that
 /// holds only the whole histories of some items' users gives those items the whole log's lists.
 /// The arrays follow the columns of the matrix that they are used with, which may be any subset of
-/// the log's items, in id order.
+/// the log's items, in id order. Co-visitation needs only `counts`.
 struct Statistics {
   Totals totals;
-  Array<std::int64_t> counts;  ///< each item's users
+  Array<std::int64_t> counts;  ///< each item's users; for co-visitation with Pairs::all, its rows
   Array<double> rating_sums;   ///< empty for binary values
   Array<double> norms;         ///< each item's sum of squared values; empty for binary values
 };

@@ -44,7 +44,8 @@ T atomicMax(T* place, T value) {
   return atomicAdd(place, std::max(before, value) - before);
 }
 inline unsigned atomicOr(unsigned* place, unsigned bits) { return std::exchange(*place, *place | bits); }
-inline unsigned atomicCAS(unsigned* place, unsigned expected, unsigned value) {
+template <class T>
+T atomicCAS(T* place, std::type_identity_t<T> expected, std::type_identity_t<T> value) {
   return std::exchange(*place, *place == expected ? value : *place);
 }
 inline int __popc(unsigned bits) { return std::popcount(bits); }

@@ -5,8 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "common/matrices.hpp"
-#include "common/reference.hpp"
+#include "common/events.hpp"
 #include "gpu/gpu_fixture.hpp"
 #include "itemsim/errors.hpp"
 #include "itemsim/shards.hpp"
@@ -97,6 +96,15 @@ TEST_P(Architectures, ListsOnBothSidesOfTheSegmentedSort) {
   }
 }
 
+TEST_P(Architectures, CovisitTablesInSharedAndInDeviceMemory) {
+  const Matrix log = random_events(19, 900, 30000, 50);
+  const auto rows = spread_of_items(log);
+  expect_as_cpu(log, {.measure = Measure::covisit, .only_items = rows});
+  expect_as_cpu(
+      log, {.measure = Measure::covisit, .k = 600, .min_shared_users = 2, .only_items = rows, .pairs = Pairs::all});
+  expect_taken({"tables in device memory"});
+}
+
 INSTANTIATE_TEST_SUITE_P(Each, Architectures, ::testing::ValuesIn(kArchitectures), ::testing::PrintToStringParamName());
 
 TEST_F(GpuTest, ItemCountsAtTheEdgesOfWarpsAndBands) {
@@ -159,6 +167,19 @@ TEST_F(GpuTest, CoarseRowsGiveTheCpusBits) {
   for_each_hard_case(kEmulated ? 10 : 200, [](const Matrix& matrix, const SimilarityParams& params) {
     expect_cusparse_right(matrix, params);
   });
+}
+
+TEST_F(GpuTest, CovisitMatchesADoubleLoopAndGivesTheCpusBits) {
+  for_each_covisit_case(kEmulated ? 60 : 1000, [](const Matrix& log, const SimilarityParams& params) {
+    const Lists lists = similarity(log.view(), params, {.engine = Engine::gpu});
+    expect_best_of(lists, reference_covisit(log.view(), params), params);
+    expect_same(lists, similarity(log.view(), params, {.engine = Engine::cpu}));
+  });
+  expect_taken({"a finer unit"});
+  for (const Matrix& log : {events_of({}, 0), events_of({{}, {1}, {2, 2}}, 3)})
+    expect_as_cpu(log, {.measure = Measure::covisit});
+  expect_as_cpu(random_events(20, 40, 300, 40), {.measure = Measure::covisit}, 100'000);
+  expect_taken({"a further batch of lists"});
 }
 
 TEST_F(GpuTest, NormalisedLists) {

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <span>
 
+#include "cpu/product/offers.hpp"
 #include "cpu/product/row_sums.hpp"
-#include "cpu/select/selector.hpp"
 
 namespace itemsim::cpu {
 
@@ -20,14 +20,6 @@ struct Product {
   std::uint32_t min_shared;
   std::span<const float> strip_factors;
 };
-
-// The least factor in each strip of columns.
-inline Array<float> strip_factors_of(HostBackend& backend, std::span<const RankedItem> columns) {
-  return tabulate<float>(backend, divide_up(std::ssize(columns), kStrip), [&](std::size_t strip) {
-    const auto rest = columns.subspan(strip * kStrip);
-    return std::ranges::min(rest.first(std::min<std::size_t>(kStrip, rest.size())), {}, &RankedItem::factor).factor;
-  });
-}
 
 template <class Value>
 class alignas(64) RowWorker {
@@ -90,12 +82,7 @@ class alignas(64) RowWorker {
     // The best are mostly among the most popular columns or the rarest, so both ends go first.
     const std::int64_t front = std::min(range.split, begin + kBlock);
     scan(begin, front);
-    ColumnTable& table = sums_.table();
-    for (std::int64_t at = 0; at < table.size(); at += Selector::kRoom) {
-      const int count = static_cast<int>(std::min<std::int64_t>(Selector::kRoom, table.size() - at));
-      selector_.offer(kernels_.scan_listed(table.columns() + at, table.sums() + at, count,
-                                           product_.strip_factors.data(), selector_.cutoff(), selector_.room()));
-    }
+    offer_table(kernels_, sums_.table(), product_.strip_factors.data(), selector_);
     for (std::int64_t back = range.split; back > front; back -= Selector::kRoom)
       scan(std::max(front, back - Selector::kRoom), back);
   }

@@ -134,7 +134,7 @@ Lists similarity(SwingFamily /*family*/, Histories<HostBackend> matrix, const Si
   require_room_for_lists(static_cast<std::int64_t>(work.entries));
   bool has_warned = false;
   const auto foresee = [&](double nanoseconds) {
-    has_warned = has_warned || warn_of_long_swing(nanoseconds * 1e-9 / backend.threads(), execution);
+    has_warned = has_warned || warn_of_long_run(params.measure, nanoseconds * 1e-9 / backend.threads(), execution);
   };
   foresee(work.core_nanoseconds);
   stage.expect(work.core_nanoseconds);

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "model/costs.hpp"
+#include "model/covisit/model.hpp"
 
 namespace itemsim {
 
@@ -56,12 +56,31 @@ struct SwingFamily {
   }
 };
 
+struct CovisitFamily {
+  static constexpr bool kIsMatrixProduct = false;
+  static constexpr bool kFewRowsCanBeAllTheWork = false;
+
+  // A step may hold several rows, so a short window counts as the usual one.
+  static Work row_work(const SimilarityParams& params, RowShape row) {
+    const auto window = static_cast<double>(std::max(params.window.value_or(0), Decay::kDefaultWindow));
+    return covisit_work(std::min(row.products, 2 * window * row.users), row.users, row.entries(params.k));
+  }
+
+  template <class Backend>
+  static Work work(Backend& backend, Histories<Backend> matrix, const SimilarityParams& params) {
+    const auto model = make_covisit_model(backend, matrix.events, params);
+    return total_work(backend, matrix.csr.columns, CovisitCosts(model, params.k));
+  }
+};
+
 // Returns f(the measure's family).
 template <class F>
 auto with_family(Measure measure, F f) {
   switch (describe(measure).family) {
     case Family::swing:
       return f(SwingFamily());
+    case Family::covisit:
+      return f(CovisitFamily());
     case Family::product:
       break;
   }

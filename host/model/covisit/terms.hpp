@@ -1,0 +1,162 @@
+// The terms of co-visitation. Only this file knows windows, decay, direction and rounding.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "model/column_order.hpp"
+
+namespace itemsim {
+
+// A pair with less decay is left out. The margin lets in what is exactly 1e-6 on paper.
+inline constexpr double kLeastDecay = 1e-6 * (1 - 1e-9);
+
+// One row of the log. They stand by user, and in order.
+struct alignas(8) Event {
+  std::int32_t column;
+  std::int32_t step;  // counted through the whole log
+};
+
+// The events that one event is paired with, itself among them.
+struct Window {
+  std::int32_t begin;
+  std::int32_t end;
+};
+
+// Where an item has an event.
+struct Occurrence {
+  static constexpr std::uint16_t kFar = UINT16_MAX;  // stands for any larger count, which is then searched for
+
+  std::int32_t position;
+  std::int32_t user;
+  std::uint16_t before;  // the events of its window
+  std::uint16_t after;
+};
+
+// Finds windows.
+template <class Backend>
+struct Reach {
+  Segments<Backend> users;
+  const Event* events;
+  const double* times;  // null if they set no limit
+  double seconds;
+  std::int32_t steps_back;
+  std::int32_t steps_ahead;
+
+  [[nodiscard]] ITEMSIM_SHARED Window window(std::int64_t user, std::int32_t position) const {
+    return {position - count<-1>(position, position - static_cast<std::int32_t>(users.offsets[user]), steps_back),
+            position + 1 +
+                count<1>(position, static_cast<std::int32_t>(users.offsets[user + 1]) - position - 1, steps_ahead)};
+  }
+
+  [[nodiscard]] ITEMSIM_SHARED Occurrence occurrence(std::int64_t user, std::int32_t position) const {
+    const Window found = window(user, position);
+    return {position, static_cast<std::int32_t>(user),
+            static_cast<std::uint16_t>(lesser<std::int32_t>(position - found.begin, Occurrence::kFar)),
+            static_cast<std::uint16_t>(lesser<std::int32_t>(found.end - position - 1, Occurrence::kFar))};
+  }
+
+ private:
+  // How many of the user's `most` events in one direction are within reach.
+  template <int kDirection>
+  [[nodiscard]] ITEMSIM_SHARED std::int32_t count(std::int32_t position, std::int32_t most, std::int32_t steps) const {
+    const auto is_near = [&](std::int32_t distance) {
+      const std::int32_t other = position + kDirection * distance;
+      const bool in_steps = kDirection * (events[other].step - events[position].step) <= steps;
+      return times == nullptr ? in_steps : in_steps & (kDirection * (times[other] - times[position]) < seconds);
+    };
+    // Mostly a step is one event, and the window is as long as it may be.
+    if (steps < most && !is_near(steps + 1)) most = steps;
+    if (is_near(most)) return most;
+    std::int32_t near = 0;
+    for (std::int32_t open = most; open > 1; open -= open / 2) near += is_near(near + open / 2) ? open / 2 : 0;
+    return near;
+  }
+};
+
+// What a worker needs to compute a row.
+template <class Backend>
+struct CovisitRows {
+  Formula formula;
+  Reach<Backend> reach;
+  Segments<Backend> items;  // of the occurrences
+  const Occurrence* occurrences;
+  const float* weights;      // by user
+  const double* decays;      // by the steps from the item's event to the other, which may be negative
+  const double* fade_times;  // null without a half-life
+  double half_lives_a_second;
+  const double* ratings;  // null means 1 everywhere
+  bool once;              // whether only a user's largest term for a pair counts
+  const std::uint64_t* products;
+  const Factors* factors;
+  const RankedItem* columns;
+  const std::int32_t* ranks;
+  const std::uint64_t* largest_ratings;  // among each row's users, as magnitude_bits; null without ratings
+  int fine_exponent;                     // from here on, every term has kTermBits
+
+  // `at` is among the item's occurrences. Where only the largest term counts, an event that lies beyond
+  // the item's next occurrence has a larger term with that one, so the window ends there.
+  [[nodiscard]] ITEMSIM_SHARED Window window(std::int64_t item, std::int64_t at) const {
+    const Occurrence own = occurrences[at];
+    Window result = own.before == Occurrence::kFar || own.after == Occurrence::kFar
+                        ? reach.window(own.user, own.position)
+                        : Window{own.position - own.before, own.position + 1 + own.after};
+    if (once && at > items.offsets[item]) result.begin = greater(result.begin, occurrences[at - 1].position + 1);
+    if (once && at + 1 < items.offsets[item + 1]) result.end = lesser(result.end, occurrences[at + 1].position);
+    return result;
+  }
+
+  // Calls visit(position, column, term) for every `stride`-th event of the window that has a term, the
+  // item's own too. A term is in units of 1 / scale, and rounded up, so that it is never 0.
+  template <class Visit>
+  ITEMSIM_SHARED void for_each_term(Occurrence own, Window window, int stride, double scale, Visit visit) const {
+    constexpr double kLargestTerm = 0x1p62;  // only an item that may not be a neighbour can pass it
+    const std::int32_t step = reach.events[own.position].step;
+    const double weight = scale * weights[own.user];
+    for (std::int64_t at = window.begin; at < window.end; at += stride) {
+      const Event other = reach.events[at];
+      const std::int32_t distance = other.step - step;
+      double term = decays[distance];
+      if (fade_times != nullptr) {
+        const double fade = portable_exp2(-fabs(fade_times[at] - fade_times[own.position]) * half_lives_a_second);
+        if (decays[greater(distance, -distance)] * fade < kLeastDecay) continue;
+        term *= fade;
+      }
+      if (ratings != nullptr && (term *= ratings[at]) == 0) continue;
+      visit(at, other.column,
+            static_cast<std::uint64_t>(static_cast<std::int64_t>(lesser(term * weight, kLargestTerm))) + 1);
+    }
+  }
+
+  // Whether a sum must know which user its terms came from.
+  [[nodiscard]] ITEMSIM_SHARED bool tells_users_apart() const { return once || formula.min_shared_users > 1; }
+
+  // What a term adds to a sum, after the same user's largest so far, or 0.
+  [[nodiscard]] ITEMSIM_SHARED std::uint64_t gain(std::uint64_t term, std::uint64_t largest) const {
+    return once ? greater(term, largest) - largest : term;
+  }
+
+  // A row's first scale is 2 to this, which has room for all its terms at their largest.
+  [[nodiscard]] ITEMSIM_SHARED int first_exponent(std::int32_t item) const {
+    constexpr double kAboveAnyWeight = 1.5;
+    const double rating = largest_ratings != nullptr ? bits_as<double>(largest_ratings[item]) : 1;
+    return lesser(safe_exponent(kAboveAnyWeight * rating, static_cast<double>(products[item])), fine_exponent);
+  }
+
+  // The same exponent if it was fine enough, or one with which to compute the row again. `largest_sum` is
+  // of the items that may be neighbours. It is fine enough if that sum could take a rounding error from each
+  // of tens of millions of users, which is what a rare item's score may weigh against a popular one's.
+  [[nodiscard]] ITEMSIM_SHARED int next_exponent(int exponent, std::uint64_t largest_sum) const {
+    constexpr std::uint64_t kEnough = std::uint64_t{1} << 44;
+    if (largest_sum == 0 || largest_sum >= kEnough) return exponent;
+    return lesser(exponent + safe_exponent(static_cast<double>(largest_sum), 1), fine_exponent);
+  }
+
+  [[nodiscard]] ITEMSIM_SHARED Scorer scorer(std::int32_t item, int exponent) const {
+    Scorer result = formula.scorer(factors[item].own, 0);
+    result.unit = static_cast<float>(power_of_two(-exponent));
+    return result;
+  }
+};
+
+}  // namespace itemsim
