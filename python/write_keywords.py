@@ -12,6 +12,7 @@ from typing import NamedTuple
 HEADER = '''"""The keyword arguments. The build writes this file from the library's table of options."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from datetime import timedelta
 from typing import Literal, TypedDict
 
 from itemsim._options import IdList
@@ -22,6 +23,7 @@ ANNOTATIONS = {
     **dict.fromkeys(["name", "text"], "str"),
     **dict.fromkeys(["ids", "id_file", "items"], "IdList"),
     "number": "float",
+    "duration": "str | timedelta",
     "pairs": "str | Mapping[str, Hashable]",
 }
 

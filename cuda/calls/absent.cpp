@@ -18,7 +18,8 @@ Neighbors similarity(const CsrView& /*matrix*/, const SimilarityParams& /*params
   throw DeviceError(gpu_obstacle(0));
 }
 
-Neighbors similarity(const EventsView& /*events*/, const SimilarityParams& /*params*/, const Resources& /*resources*/) {
+Neighbors similarity(const EventCsrView& /*events*/, const SimilarityParams& /*params*/,
+                     const Resources& /*resources*/) {
   throw DeviceError(gpu_obstacle(0));
 }
 

@@ -39,7 +39,7 @@ int device_of(const void* pointer, const char* name) {
   return attributes.device;
 }
 
-int device_of(const EventsView& input) {
+int device_of(const EventCsrView& input) {
   const CsrView& matrix = input.rows;
   if (matrix.users < 0 || matrix.items < 0 || matrix.entries < 0) throw InputError("the matrix has a negative size");
   const auto address = [](const auto& variant) {
@@ -78,9 +78,10 @@ const To* as(DeviceBackend& backend, const std::variant<const First*, const Seco
 }
 
 // `input.rows` is a matrix unless the measure needs order.
-Neighbors compute(const EventsView& input, const SimilarityParams& params, const Resources& resources) {
+Neighbors compute(const EventCsrView& input, const SimilarityParams& params, const Resources& resources) {
   const CsrView& matrix = input.rows;
-  if (resources.engine == Engine::cpu) throw OptionError(spelled("a matrix in device memory needs `--engine gpu` or cusparse"));
+  if (resources.engine == Engine::cpu)
+    throw OptionError(spelled("a matrix in device memory needs `--engine gpu` or cusparse"));
   if (resources.budget < 0) throw OptionError(spelled("`--gpu-memory` must not be negative"));
   validate(params, resources.engine);
   check_columns(params, matrix.items);
@@ -152,9 +153,9 @@ Neighbors similarity(const CsrView& matrix, const SimilarityParams& params, cons
   return compute({matrix}, params, resources);
 }
 
-Neighbors similarity(const EventsView& events, const SimilarityParams& params, const Resources& resources) {
+Neighbors similarity(const EventCsrView& events, const SimilarityParams& params, const Resources& resources) {
   if (!needs_order(params.measure))
-    throw OptionError("events in device memory need --measure covisit; for the others, pass a matrix");
+    throw OptionError(spelled("events in device memory need `--measure covisit`; for the others, pass a matrix"));
   return compute(events, params, resources);
 }
 

@@ -28,10 +28,10 @@ bool takes_commas(const Argument& argument) {
 std::string placeholder_of(const Argument& argument) {
   if (!argument.rules.placeholder.empty()) return std::string(argument.rules.placeholder);
   if (argument.is_id_file()) return "FILE";
-  const std::map<OptionKind, std::string> placeholders{{OptionKind::integer, "N"}, {OptionKind::bytes, "SIZE"},
-                                                       {OptionKind::number, "X"},  {OptionKind::name, "NAME"},
-                                                       {OptionKind::text, "TEXT"}, {OptionKind::pairs, "NAME=X,..."},
-                                                       {OptionKind::ids, "ITEM"}};
+  const std::map<OptionKind, std::string> placeholders{
+      {OptionKind::integer, "N"},         {OptionKind::bytes, "SIZE"}, {OptionKind::number, "X"},
+      {OptionKind::duration, "DURATION"}, {OptionKind::name, "NAME"},  {OptionKind::text, "TEXT"},
+      {OptionKind::pairs, "NAME=X,..."},  {OptionKind::ids, "ITEM"}};
   return placeholders.at(argument.kind) + (takes_commas(argument) ? ",..." : "");
 }
 

@@ -22,9 +22,10 @@ bool warn_of_long_run(Measure measure, double seconds, const Execution& executio
   if (seconds < kHour / 3) return false;
   const std::string time =
       seconds < kHour ? fmt::format("{:.0f} minutes", seconds / kMinute) : fmt::format("{:.1f} hours", seconds / kHour);
-  warn(execution, fmt::format("--measure {} will take about {} on this log; {}", name_of(measure), time,
-                              needs_order(measure) ? "--window, --last-steps and --max-user-items bound the work"
-                                                   : "--max-item-users bounds the work by sampling each item's users"));
+  warn(execution,
+       message("`--measure {}` will take about {} on this log; {}", name_of(measure), time,
+               spelled(needs_order(measure) ? "`--window`, `--last-steps` and `--max-user-items` bound the work"
+                                            : "`--max-item-users` bounds the work by sampling each item's users")));
   return true;
 }
 

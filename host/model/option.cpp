@@ -20,6 +20,17 @@ void require_range(const Option& option, double least, double most) {
   }
 }
 
+// "30m" gives "1800".
+std::string seconds_of(const std::string& duration) {
+  constexpr std::string_view kUnits = "smhdw";
+  constexpr std::array kSeconds{1, 60, 3600, 86400, 7 * 86400};
+  double number = 0;
+  const auto [end, error] = std::from_chars(duration.data(), duration.data() + duration.size(), number);
+  const std::size_t unit = end + 1 == duration.data() + duration.size() ? kUnits.find(*end) : std::string_view::npos;
+  if (error == std::errc() && unit != std::string_view::npos) return word_of(number * kSeconds[unit]);
+  throw OptionError(fmt::format("'{}' is not a duration such as 90s, 30m, 6h, 14d or 2w", duration));
+}
+
 // The measures that honour an option, each with its own default if it has one.
 Words measures_of(const Option& option) {
   Words measures;
@@ -40,7 +51,7 @@ std::string word_of(double number) { return fmt::format("{}", number); }
 
 void Option::assign(const Words& words) const {
   try {
-    set(words);
+    set(kind == OptionKind::duration ? Words{seconds_of(words.back())} : words);
   } catch (const OptionError& error) {
     throw OptionError(spelled_option(name) + ": " + error.what());
   }

@@ -15,6 +15,11 @@ constexpr int kMostThreads = 4096;
 bool takes_values(const MeasureDescriptor& descriptor) { return descriptor.takes_values; }
 bool is_swing(const MeasureDescriptor& descriptor) { return descriptor.family == Family::swing; }
 
+bool is_covisit(const MeasureDescriptor& descriptor) { return descriptor.family == Family::covisit; }
+
+constexpr OptionRules kCovisitDuration{
+    .least = 1e-6, .most = 1e15, .unset = "none", .kind = OptionKind::duration, .applies = is_covisit};
+
 // clang-format off
 void rows(SimilarityParams& params, const OptionVisitor& row) {
   row({Group::measure, "--measure", params.measure, "How similarity is defined"});
@@ -27,6 +32,22 @@ void rows(SimilarityParams& params, const OptionVisitor& row) {
        {.parameter = &MeasureDescriptor::beta}});
   row({Group::measure, "--user-offset", params.user_offset, "A user weighs (offset + items)^-beta",
        {.least = 0, .most = 1e6, .unset = "0", .applies = is_swing}});
+  row({Group::measure, "--window", params.window, "Pair rows that are at most this many steps apart",
+       {.least = 0, .unset = "20", .applies = is_covisit}});
+  row({Group::measure, "--time-window", params.time_window, "Pair only rows that are closer in time than this",
+       kCovisitDuration});
+  row({Group::measure, "--step-decay", params.step_decay, "Each step after the first multiplies a pair's term by this",
+       {.least = 0, .most = 1, .unset = "0.9", .applies = is_covisit}});
+  row({Group::measure, "--step-power", params.step_power, "A pair's term is divided by its steps to this power",
+       {.least = 0, .most = 100, .unset = "0", .applies = is_covisit}});
+  row({Group::measure, "--half-life", params.half_life, "A pair's term halves with each such time between its rows",
+       kCovisitDuration});
+  row({Group::measure, "--backward", params.backward, "What a neighbour that came before the item counts",
+       {.least = 0, .most = 1, .unset = "0.5", .applies = is_covisit}});
+  row({Group::measure, "--pairs", params.pairs, "Count a user's largest term for two items, or all of them",
+       {.unset = "once", .applies = is_covisit}});
+  row({Group::measure, "--user-weight", params.user_weight, "A user weighs 1 / ln(1 + rows), or 1",
+       {.unset = "log", .applies = is_covisit}});
   row({Group::measure, "--values", params.values, "What a user-item pair counts as", {.applies = takes_values}});
   row({Group::measure, "--center", params.center, "With `--values rating`: whose mean to subtract",
        {.applies = takes_values}});

@@ -13,6 +13,11 @@ void validate(const SimilarityParams& params) {
   if (params.center != Center::none && params.values != Values::rating) {
     throw OptionError(message("`--center` needs `--values rating`"));
   }
+  // The other values are made from a user's whole history of an item, and events have only their own ratings.
+  if (needs_order(params.measure) && (params.values > Values::rating || params.center != Center::none)) {
+    throw OptionError(message("`--measure {}` takes only `--values binary` or `--values rating`, without `--center`",
+                              name_of(params.measure)));
+  }
   if (params.seed && !params.max_item_users)
     throw OptionError(message("`--seed` applies only with `--max-item-users`"));
   if (params.max_user_items && params.max_user_items < params.min_user_items) {

@@ -29,8 +29,8 @@ struct CsrView {
 };
 
 /// Each user's events in the memory of one device, for a measure that needs their order. It means what an
-/// itemsim::EventsView means.
-struct EventsView {
+/// EventsView means.
+struct EventCsrView {
   CsrView rows;                   ///< an entry is an event, so a user's columns come in any order and may repeat
   const double* times = nullptr;  ///< seconds, one an event
   bool rows_are_steps = false;
@@ -92,6 +92,6 @@ class Neighbors {
 Neighbors similarity(const CsrView& matrix, const SimilarityParams& params = {}, const Resources& resources = {});
 
 /// The same for a measure that needs order. It also waits for the stream between its launches.
-Neighbors similarity(const EventsView& events, const SimilarityParams& params, const Resources& resources = {});
+Neighbors similarity(const EventCsrView& events, const SimilarityParams& params, const Resources& resources = {});
 
 }  // namespace itemsim::gpu

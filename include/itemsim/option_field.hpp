@@ -25,6 +25,7 @@ enum class OptionKind {
   integer,
   bytes,
   number,
+  duration,  ///< such as "30m", for a field that holds seconds
   name,
   text,     ///< which, unlike a name, may be empty
   pairs,    ///< one word, such as "user=1,item=2"
@@ -35,8 +36,8 @@ enum class OptionKind {
 
 template <>
 inline constexpr auto kNames<OptionKind> = std::to_array<std::string_view>({"flag", "yes_or_no", "integer", "bytes",
-                                                                            "number", "name", "text", "pairs", "ids",
-                                                                            "id_file", "items"});
+                                                                            "number", "duration", "name", "text",
+                                                                            "pairs", "ids", "id_file", "items"});
 
 struct OptionField {
   OptionKind kind;

@@ -24,6 +24,8 @@ std::string word_for(const Option& option, nb::handle value) {
     if (std::uint64_t natural = 0; nb::try_cast(value, natural)) return word_of(natural);
     return word_as<std::int64_t>(option, value, "a whole number");
   }
+  if (option.kind == duration && nb::hasattr(value, "total_seconds"))
+    return word_of(nb::cast<double>(value.attr("total_seconds")())) + "s";
   if (option.kind == pairs && nb::hasattr(value, "items")) {
     std::string word;
     for (const nb::handle pair : value.attr("items")()) {

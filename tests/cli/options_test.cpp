@@ -76,6 +76,9 @@ TEST_F(CommandLine, RefusesWhatItCannotParse) {
     expect_wrong(std::string("similarity log -o out --shard ") + shard, "--shard");
   for (const char* size : {"4", "G", "0G", "4X", "4Gb"})
     expect_wrong(std::string("similarity log -o out --gpu-memory ") + size, "--gpu-memory");
+  expect_wrong("similarity log -o out --window 5", "--window");
+  expect_wrong("similarity log -o out --measure covisit --time-window 5", "duration");
+  expect_wrong("similarity log -o out --measure covisit --values bm25", "--values");
   expect_wrong("similarity log -o out --threads -1", "--threads");
   expect_wrong("evaluate train test --at 10,", "--at");
   expect_wrong("evaluate train test --at 0", "--at");

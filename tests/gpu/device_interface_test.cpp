@@ -4,7 +4,7 @@
 #include <memory>
 #include <thread>
 
-#include "common/matrices.hpp"
+#include "common/events.hpp"
 #include "gpu/gpu_fixture.hpp"
 #include "itemsim/errors.hpp"
 #include "itemsim/gpu.hpp"
@@ -79,6 +79,19 @@ class CountingAllocator : public gpu::Allocator {
   std::size_t held = 0;
   std::size_t peak = 0;
 };
+
+TEST_F(DeviceInterface, TakesEventsForCovisitationAndNoMatrix) {
+  const Matrix log = random_events(1, 60, 30, 15);
+  const Events& events = log.events;
+  const SimilarityParams covisit{.measure = Measure::covisit, .k = 6, .values = Values::rating, .half_life = 3600};
+  const gpu::EventCsrView view{{log.users, log.items, std::ssize(events.items), upload<std::int32_t>(events.offsets),
+                                upload<std::int64_t>(events.items), upload<float>(events.ratings)},
+                               upload<double>(events.times)};
+  expect_same(gpu::similarity(view, covisit, {stream}).to_host(),
+              similarity(log.view(), covisit, {.engine = Engine::cpu}));
+  EXPECT_THROW(gpu::similarity(view, {}, {stream}), OptionError);
+  EXPECT_THROW(gpu::similarity(on_device(matrix), covisit, {stream}), InputError);
+}
 
 TEST_F(DeviceInterface, TakesEachWidthOfIndexAndRating) {
   expect_same(gpu::similarity(on_device(matrix), params, {.stream = stream}).to_host(), expected);

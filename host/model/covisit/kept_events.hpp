@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 
+#include "itemsim/spelling.hpp"
 #include "model/pair_values.hpp"
 
 namespace itemsim {
@@ -15,17 +16,17 @@ void check_events(Backend& backend, EventLog<Backend> log, const SimilarityParam
   const Csr<Backend> csr = log.csr;
   if (csr.rows.offsets == nullptr) {
     throw InputError(
-        "--measure covisit needs the order of each user's rows, which a matrix lacks; read the log with its order "
-        "kept");
+        spelled("`--measure covisit` needs the order of each user's rows, which a matrix lacks; read the log with its "
+                "order kept"));
   }
   if (csr.rows.entries > INT32_MAX)
-    throw InputError("--measure covisit takes at most 2^31 - 1 rows at once; use Spark, or --last-steps");
+    throw InputError(spelled("`--measure covisit` takes at most 2^31 - 1 rows at once; use Spark, or `--last-steps`"));
   if ((params.time_window || params.half_life) && csr.rows.entries > 0 &&
       (log.times == nullptr || log.times_lack_unit)) {
-    throw InputError(std::string(params.time_window ? "--time-window" : "--half-life") +
-                     (log.times == nullptr
-                          ? " needs times, and the log has none"
-                          : " needs real times, and the log's are not plainly Unix times; give --time-unit"));
+    throw InputError(spelled_option(params.time_window ? "--time-window" : "--half-life") +
+                     spelled(log.times == nullptr
+                                 ? " needs times, and the log has none"
+                                 : " needs real times, and the log's are not plainly Unix times; give `--time-unit`"));
   }
   check_offsets(backend, csr.rows);
   const auto faults = backend.max_segments(csr.rows, [=] ITEMSIM_SHARED(std::int64_t user, std::int64_t at) {
@@ -39,10 +40,11 @@ void check_events(Backend& backend, EventLog<Backend> log, const SimilarityParam
       first_fault(backend, csr.rows.count, [=] ITEMSIM_SHARED(std::int64_t at) { return fault_of[at] != 0; });
   if (user < 0) return;
   const std::uint64_t fault = backend.read(fault_of + user);
-  if (fault == 1)
+  if (fault == 1) {
     throw InputError(
-        "--measure covisit needs ratings from 0 to 1e12, and the log has a negative or larger one; use --values "
-        "binary");
+        spelled("`--measure covisit` needs ratings from 0 to 1e12, and the log has a negative or larger one; use "
+                "`--values binary`"));
+  }
   throw InputError("the events of user " + std::to_string(user) + " have " +
                    (fault == 2 ? "times that fall or are not finite" : "an item that is out of range"));
 }
