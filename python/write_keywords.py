@@ -13,7 +13,7 @@ HEADER = '''"""The keyword arguments. The build writes this file from the librar
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from datetime import timedelta
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
 from itemsim._options import IdList
 '''
@@ -24,7 +24,7 @@ ANNOTATIONS = {
     **dict.fromkeys(["ids", "id_file", "items"], "IdList"),
     "number": "float",
     "duration": "str | timedelta",
-    "pairs": "str | Mapping[str, Hashable]",
+    "pairs": "str | Mapping[Any, Hashable]",
 }
 
 

@@ -23,10 +23,10 @@ bool Arguments::given(std::string_view name) const {
   return std::ranges::any_of(all, [&](const Argument& each) { return each.name == name && !each.given.empty(); });
 }
 
-Words Arguments::words_of(const Groups& groups) const {
+Words Arguments::words_of(const Groups& groups, std::string_view left_out) const {
   Words words;
   for (const Argument& argument : all) {
-    if (std::ranges::count(groups, argument.group) == 0) continue;
+    if (std::ranges::count(groups, argument.group) == 0 || argument.name == left_out) continue;
     for (const std::string& value : argument.given) {
       words.push_back(argument.is_flag() && value == "false" ? argument.opposite() : std::string(argument.name));
       if (!argument.is_flag()) words.push_back(value);

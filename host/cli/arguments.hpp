@@ -56,7 +56,7 @@ class Arguments {
 
   [[nodiscard]] bool given(std::string_view name) const;
   // The options of those groups that were given, as words that would give them again.
-  [[nodiscard]] Words words_of(const Groups& groups) const;
+  [[nodiscard]] Words words_of(const Groups& groups, std::string_view left_out = "") const;
   // Throws an OptionError if any option of those groups was given.
   void refuse(std::string_view reason, const Groups& groups) const;
   [[nodiscard]] std::vector<Path> inputs() const;

@@ -15,9 +15,14 @@ void Command::start(Console& console, const std::vector<Path>& outputs, const Pa
   if (!computed.empty()) warm_up(execution_, input_bytes(computed));
 }
 
-Log Command::read(const Path& path, bool keep_ratings) const {
+Log Command::read(const Path& path, bool keep_ratings, bool keep_order) const {
   ReadOptions reading = reading_;
   reading.keep_ratings = keep_ratings;
+  reading.keep_order = keep_order;
+  return read(path, reading);
+}
+
+Log Command::read(const Path& path, const ReadOptions& reading) const {
   Log log = read_log(path, reading, execution_);
   const auto [users, items] = reading.swap_roles ? std::pair(log.matrix.items, log.matrix.users)
                                                  : std::pair(log.matrix.users, log.matrix.items);

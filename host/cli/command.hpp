@@ -31,10 +31,22 @@ class Command {
   // may start the GPU for the log at `computed`.
   void start(Console& console, const std::vector<Path>& outputs = {}, const Path& computed = {});
   // Reads a log for computing, and puts its counts in the summary.
-  [[nodiscard]] Log read(const Path& path, bool keep_ratings) const;
+  [[nodiscard]] Log read(const Path& path, bool keep_ratings, bool keep_order) const;
+  [[nodiscard]] Log read_test(const Path& path) const { return read(path, reading_.for_test_log()); }
+  // Whether --event-weights makes the measure's values default to the ratings.
+  [[nodiscard]] bool defaults_to_ratings(Measure measure) const {
+    return !reading_.event_weights.empty() && options_of(measure).values;
+  }
+  // Call it before the measure's options are checked.
+  void settle_values(SimilarityParams& params) const {
+    if (defaults_to_ratings(params.measure) && !arguments.given("--values")) params.values = Values::rating;
+  }
 
   ReadOptions reading_;
   Execution execution_;
+
+ private:
+  [[nodiscard]] Log read(const Path& path, const ReadOptions& reading) const;
 };
 
 using Commands = std::vector<std::unique_ptr<Command>>;

@@ -61,12 +61,13 @@ class EvaluateCommand : public Command {
 
   void run(Console& console) override {
     validate(params_);
+    settle_values(source_.measure);
     source_.check(arguments, execution_.engine);
     const bool computes = source_.files.empty();
     start(console, {}, computes ? train_path_ : Path());
 
-    train_ = read(train_path_, source_.needs_ratings(params_.ranking));
-    test_ = read(test_path_, false);
+    train_ = read(train_path_, source_.needs_ratings(params_.ranking), needs_order(source_.measure.measure));
+    test_ = read_test(test_path_);
     arguments.find_items(train_, console);
     if (!computes) neighbors_ = read_neighbors(source_.files, execution_);
     const Evaluation evaluation = computes ? evaluate(train_, test_, source_.measure, params_, execution_)

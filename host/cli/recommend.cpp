@@ -55,7 +55,8 @@ class RecommendCommand : public Command {
     const bool computes = source_.files.empty();
     start(console, {output_}, computes ? log_path_ : Path());
     const Labels labels = labeling_.read(reading_.encoding);
-    if (!log_path_.empty()) log_ = read(log_path_, source_.needs_ratings(params_.ranking));
+    if (!log_path_.empty())
+      log_ = read(log_path_, source_.needs_ratings(params_.ranking), needs_order(source_.measure.measure));
     if (computes) {
       arguments.find_items(log_, console);
       result_ = recommend(log_, source_.measure, params_, execution_);
@@ -93,6 +94,7 @@ class RecommendCommand : public Command {
       if (!labeling_.file.empty()) throw OptionError("--labels has no effect with -o");
       explain_ ? reasons_format(output_, writing_) : list_format(output_, writing_);
     }
+    settle_values(source_.measure);
     source_.check(arguments, execution_.engine);
   }
 

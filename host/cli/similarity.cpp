@@ -42,10 +42,11 @@ class SimilarityCommand : public Command {
   void run(Console& console) override {
     const Shard shard = shard_.empty() ? Shard{} : parse_shard(shard_);
     list_format(output_, writing_);
+    settle_values(params_);
     validate(params_, execution_.engine);
     start(console, {output_}, log_path_);
 
-    log_ = read(log_path_, params_.values != Values::binary);
+    log_ = read(log_path_, params_.values != Values::binary, needs_order(params_.measure));
     arguments.find_items(log_, console);
     Array<std::int32_t> share;
     if (shard.count > 0) {

@@ -47,11 +47,17 @@ class TuneCommand : public Command {
   }
 
   void run(Console& console) override {
+    // The measures that are searched by default include some that take values, and none that needs order.
+    const std::vector<Measure> measures = params_.measures.empty() ? std::vector{Measure::itemcf} : params_.measures;
+    if (params_.values.empty() &&
+        std::ranges::any_of(measures, [&](Measure each) { return defaults_to_ratings(each); })) {
+      params_.values = {Values::rating};
+    }
     validate(params_, execution_.engine);
     if (report_path_ == "-") throw OptionError("--report needs a file, because the table goes to standard output");
     start(console, {report_path_}, train_path_);
-    train_ = read(train_path_, true);
-    validation_ = read(validation_path_, false);
+    train_ = read(train_path_, true, std::ranges::any_of(measures, needs_order));
+    validation_ = read_test(validation_path_);
     const Tuning tuning = tune(train_, validation_, params_, execution_);
     const std::string command = command_of(tuning.trials.front());
     print(fmt::format("{}\nThe best:\n{}\n", ranking_text(tuning, top_), command));
@@ -66,7 +72,12 @@ class TuneCommand : public Command {
     const bool dashed = train_path_ != "-" && train_path_.string().starts_with('-');
     std::string command = fmt::format("itemsim recommend {} {}",
                                       shell_word((dashed ? "./" : "") + train_path_.string()), options_text(trial));
-    for (const std::string& word : arguments.words_of(kReadingGroups)) command.append(" ").append(shell_word(word));
+    const Measure measure = trial.similarity.measure;
+    if (defaults_to_ratings(measure) && trial.similarity.values == Values::binary) command += " --values binary";
+    ReadOptions reading = reading_;
+    reading.keep_order = needs_order(measure);
+    for (const std::string& word : arguments.words_of(kReadingGroups, reading.uses_order() ? "" : "--order"))
+      command.append(" ").append(shell_word(word));
     return command + " -o recommendations.json";
   }
 

@@ -156,7 +156,8 @@ void rows(SplitParams& params, const OptionVisitor& row) {
 void rows(ReadOptions& params, const OptionVisitor& row) {
   row({Group::similarity, "--similar-users", params.swap_roles, "Find similar users: users and items swap roles"});
   row({Group::text, "--format", params.format, "The log's format", {.unset = "by its name"}});
-  row({Group::table, "--columns", params.columns, "Names user, item, rating and time, by header or by position from 1",
+  row({Group::table, "--columns", params.columns,
+       "Names user, item, rating or event, and time, by header or by position from 1",
        {.kind = OptionKind::pairs, .placeholder = "ROLE=COLUMN,..."}});
   row({Group::text, "--separator", params.separator, "What separates a table's cells, or items in lists and baskets",
        {.unset = "by a table's first rows, else spaces"}});
@@ -168,6 +169,12 @@ void rows(ReadOptions& params, const OptionVisitor& row) {
   row({Group::table, "--date-order", params.date_order, "Whether 03/04/2020 starts with the day or the month"});
   row({Group::table, "--time-unit", params.time_unit, "The unit of times that are numbers",
        {.unset = "by their size"}});
+  row({Group::table, "--order", params.order, "What orders a user's rows; with file, each row is a step"});
+  row({Group::table, "--event-weights", params.event_weights,
+       "Each event's rating, where 0 drops its rows; `--values` then defaults to rating",
+       {.kind = OptionKind::pairs, .placeholder = "EVENT=WEIGHT,..."}});
+  row({Group::merging, "--last-steps", params.last_steps, "Keep only each user's last steps, but all of a test log",
+       {.least = 1, .unset = "all"}});
   row({Group::merging, "--repeats", params.repeats, "Add up a pair's rows, or keep its latest"});
 }
 

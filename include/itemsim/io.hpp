@@ -99,7 +99,8 @@ struct ReadOptions {
   bool keep_order = false;                 ///< as in LogOptions; `needs_order` tells which measures need it
   std::optional<std::int64_t> last_steps;  ///< as in LogOptions
 
-  /// The part that make_log follows. Throws OptionError if `order` could not change the Log.
+  [[nodiscard]] bool uses_order() const { return keep_order || last_steps || repeats == Repeats::last; }
+  /// The part that make_log follows. Throws OptionError if `order` is given and not used.
   [[nodiscard]] LogOptions log_options() const;
   /// For the log that recommendations are tested against, of which only the pairs count, and all of them.
   [[nodiscard]] ReadOptions for_test_log() const;

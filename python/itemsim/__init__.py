@@ -17,6 +17,7 @@ from itemsim._errors import (
     OutOfMemoryError,
     Warning,
 )
+from itemsim._events import Events
 from itemsim._lists import Neighbors, Recommendations
 from itemsim._logs import Log, Rows
 from itemsim._reports import Evaluation, Tuning
@@ -29,6 +30,7 @@ __all__ = [
     "DeviceMemoryError",
     "Error",
     "Evaluation",
+    "Events",
     "FileError",
     "InputError",
     "Log",

@@ -11,6 +11,7 @@ from itemsim import _core, _matrices
 from itemsim._call import Call
 from itemsim._device import DeviceResult
 from itemsim._errors import OptionError
+from itemsim._events import Events, checked, native_events
 from itemsim._frameworks import framework_of
 from itemsim._id_lists import columns_of, packed
 from itemsim._ids import IdType
@@ -26,7 +27,17 @@ from itemsim._keywords import (
     TuneOptions,
 )
 from itemsim._lists import Neighbors, Recommendations
-from itemsim._logs import Log, Rows, check_reading, is_text_file, load_log, load_rows, source_of
+from itemsim._logs import (
+    Log,
+    Rows,
+    check_reading,
+    is_text_file,
+    load_log,
+    load_rows,
+    require_order,
+    source_of,
+    weighs_events,
+)
 from itemsim._matching import check_logs, check_neighbors
 from itemsim._options import Data, documented
 from itemsim._reports import Evaluation, Tuning, values_of
@@ -37,15 +48,19 @@ from itemsim._stored import load_neighbors
 def similarity(data: Data, **options: Unpack[SimilarityOptions]) -> Neighbors:
     """Finds each item's `k` most similar items, by `measure`.
 
-    `data` is a path, a pandas, Polars or Arrow table, a `Log`, or a users by items sparse matrix of SciPy,
-    CuPy or PyTorch.
+    `data` is a path, a pandas, Polars or Arrow table, a `Log`, `Events`, or a users by items sparse matrix of
+    SciPy, CuPy or PyTorch.
     """
     with Call(options, SimilarityOptions) as call:
+        _settle_values(data, call)
         setting = _core.Setting(call.options)
         check_reading(call, data)
         if np.shape(call.options.get("shard", (0, 1))) != (2,):
             raise OptionError("`shard` must be a pair such as (0, 4)")
-        if _matrices.is_matrix(data) and "shard" not in call.options:
+        if isinstance(data, Events):
+            lists = _events_similarity(data, setting, call)
+            id_type, source = IdType.of_axis(data.n_items), None
+        elif _matrices.is_matrix(data) and "shard" not in call.options:
             lists = _matrix_similarity(data, setting, call)
             id_type, source = IdType.of_axis(data.shape[0 if call.options.get("similar_users") else 1]), None
         else:
@@ -99,12 +114,14 @@ def evaluate(train: Data, test: Data, neighbors: Data = None, **options: Unpack[
 def tune(train: Data, validation: Data, **options: Unpack[TuneOptions]) -> Tuning:
     """Finds the setting with the best `metric` for lists of length `at`. Each list replaces its default."""
     with Call(options, TuneOptions) as call:
+        _settle_values(train, call)
         params = _core.TuneParams(call.options)
         check_reading(call, train, validation)
         log = _load_for_computing(train, call, keep_ratings=True)
         held_out = load_log(validation, call, keep_ratings=False, held_out=True)
         check_logs(log, held_out, "validation")
-        return Tuning(_core.tune(log._native, held_out._native, params, call.native), (log._source, held_out._source))
+        native = _core.tune(log._native, held_out._native, params, call.native)
+        return Tuning(native, (log._source, held_out._source), log._weighs_events)
 
 
 @documented
@@ -121,11 +138,14 @@ def split(data: Data, **options: Unpack[SplitOptions]) -> tuple[Rows, Rows]:
 
 
 @documented
-def read_log(data: Data, **options: Unpack[ReadOptions]) -> Log:
-    """Reads and groups a log once, for several calls."""
+def read_log(data: Data, *, keep_order: bool = False, **options: Unpack[ReadOptions]) -> Log:
+    """Reads and groups a log once, for several calls.
+
+    `keep_order`, which `order="file"` implies, keeps each user's rows in order, as co-visitation needs them.
+    """
     with Call(options, ReadOptions) as call:
         check_reading(call, data)
-        return load_log(data, call)
+        return load_log(data, call, keep_order=bool(keep_order) or call.options.get("order") == "file")
 
 
 @documented
@@ -151,10 +171,15 @@ def _with_packed_ids(call: Call) -> dict[str, Any]:
     return call.options | {name: packed(call.options[name], name) for name in lists}
 
 
+def _settle_values(data: Data, call: Call) -> None:
+    if weighs_events(data, call):
+        call.default_to_ratings()
+
+
 def _load_for_computing(data: Data, call: Call, keep_ratings: bool) -> Log:
     if is_text_file(data):
         call.native.warm_up(data)
-    return load_log(data, call, keep_ratings)
+    return load_log(data, call, keep_ratings, keep_order=call.needs_order)
 
 
 def _log_similarity(log: Log, setting: _core.Setting, call: Call) -> _core.Lists:
@@ -165,7 +190,22 @@ def _log_similarity(log: Log, setting: _core.Setting, call: Call) -> _core.Lists
     return _core.log_similarity(log._native, setting, call.native)
 
 
+def _events_similarity(given: Events, setting: _core.Setting, call: Call) -> _core.Lists | DeviceResult:
+    if not call.needs_order:
+        raise OptionError("`Events` need `measure='covisit'`; for the other measures, give a matrix")
+    turned = ["similar_users"] if call.options.get("similar_users") else []
+    call.refuse([*IN_GROUP["table"], *IN_GROUP["merging"], "shard", *turned], "on `Events`")
+    events, framework = checked(given, call)
+    ids = cache(lambda: _core.numbered_ids(events.n_items, call.native))
+    _list_items(setting, ids, call)
+    if framework is not None:
+        return DeviceResult(events, framework, setting, call)
+    return _core.matrix_similarity(native_events(events, call), ids(), setting, call.native)
+
+
 def _matrix_similarity(data: Data, setting: _core.Setting, call: Call) -> _core.Lists | DeviceResult:
+    if call.needs_order:
+        require_order(data)
     framework = framework_of(data)
     if framework is not None and framework.device is not None:
         matrix = _matrices.users_by_items(data, call)
@@ -181,6 +221,8 @@ def _histories_and_source(
     data: Data, neighbors: Data, call: Call
 ) -> tuple[Log, _core.Lists | _core.Setting, list[IdType]]:
     """The log, its neighbours or how to compute them, and the types that the items' ids came in."""
+    if neighbors is None:
+        _settle_values(data, call)
     keep_ratings = call.is_valued or call.options.get("history") != "binary"
     if neighbors is None:
         setting = _core.Setting(call.options)

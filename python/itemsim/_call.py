@@ -2,7 +2,7 @@
 
 import difflib
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Self, TypeVar
 
@@ -28,6 +28,8 @@ class Call:
                 f"unexpected keyword argument {name!r}" + (f"; did you mean {hints[0]!r}?" if hints else "")
             )
         self.options = {name: value for name, value in options.items() if value is not None}
+        if isinstance(self.options.get("measure"), Iterator):
+            self.options["measure"] = list(self.options["measure"])
         self.observer = Observer(self.options.get("progress"))
         self.native = _core.Call(self.options, self.observer)
         self.threads: int = self.options.get("threads", 0)
@@ -49,6 +51,22 @@ class Call:
     @property
     def is_valued(self) -> bool:
         return bool(self.options.get("values", "binary") != "binary")
+
+    @property
+    def needs_order(self) -> bool:
+        return self._asks_for(_core.ORDERED_MEASURES)
+
+    def default_to_ratings(self) -> None:
+        """For a log whose events are weighed. The default measures take values."""
+        if "measure" not in self.options or self._asks_for(_core.VALUED_MEASURES):
+            self.options.setdefault("values", "rating")
+
+    def _asks_for(self, measures: Sequence[str]) -> bool:
+        asked = self.options.get("measure", ())
+        return any(
+            str(name) in measures
+            for name in ([asked] if isinstance(asked, str) or not isinstance(asked, Iterable) else asked)
+        )
 
     def map(self, work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
         """Runs Arrow's kernels, which release the GIL but use one core each, side by side."""

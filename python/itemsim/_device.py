@@ -1,10 +1,11 @@
-"""Neighbours from a matrix in device memory, which stay there."""
+"""Neighbours from a matrix or events in device memory, which stay there."""
 
 from typing import Any, NamedTuple
 
 from itemsim import _core
 from itemsim._call import Call
 from itemsim._errors import InputError
+from itemsim._events import Events
 from itemsim._frameworks import Csr, Framework
 
 
@@ -42,23 +43,39 @@ class _Memory:
 
 
 def _pointer(array: Any) -> tuple[int, int]:
-    return array.__cuda_array_interface__["data"][0], array.dtype.itemsize
+    return (0, 0) if array is None else (array.__cuda_array_interface__["data"][0], array.dtype.itemsize)
 
 
 class DeviceResult:
-    def __init__(self, matrix: Any, framework: Framework, setting: _core.Setting, call: Call) -> None:
-        call.refuse(["device"], "with a matrix in device memory")
+    def __init__(self, data: Any, framework: Framework, setting: _core.Setting, call: Call) -> None:
+        """`data` is a matrix, or checked `Events`."""
+        call.refuse(["device"], "with data in device memory")
         self.framework = framework
         self.setting = setting
-        users, self.items = matrix.shape
-        csr = framework.csr(matrix)
-        if len(csr.offsets) != users + 1 or csr.values.shape != csr.columns.shape:
-            raise InputError("the matrix's arrays do not fit its shape")
+        order = None
+        if isinstance(data, Events):
+            users, self.items = len(data.offsets) - 1, data.n_items
+            csr, order = Csr(data.offsets, data.items, data.ratings), (_pointer(data.times)[0], data.rows_are_steps)
+        else:
+            users, self.items = data.shape
+            csr = framework.csr(data)
+            if len(csr.offsets) != users + 1 or csr.values.shape != csr.columns.shape:
+                raise InputError("the matrix's arrays do not fit its shape")
         with framework.current():
             self._stream, handle = framework.stream()
         offsets, columns, values = map(_pointer, csr)
         self.native = _core.device_similarity(
-            users, self.items, len(csr.columns), offsets, columns, values, handle, self._stream, setting, call.native
+            users,
+            self.items,
+            len(csr.columns),
+            offsets,
+            columns,
+            values,
+            handle,
+            self._stream,
+            order,
+            setting,
+            call.native,
         )
 
     def arrays(self, framework: Framework) -> DeviceArrays:

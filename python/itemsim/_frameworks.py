@@ -52,6 +52,13 @@ class Framework(ABC):
     def to_numpy(self, array: Any) -> NDArray[Any]: ...
 
     @abstractmethod
+    def as_array(self, values: Any) -> Any:
+        """On the framework's device."""
+
+    @abstractmethod
+    def contiguous(self, array: Any, dtype: str) -> Any: ...
+
+    @abstractmethod
     def wrap(self, memory: object) -> Any:
         """An array over whatever has a `__cuda_array_interface__`, which it keeps alive."""
 
@@ -83,6 +90,12 @@ class Cupy(Framework):
     def to_numpy(self, array: Any) -> NDArray[Any]:
         host: NDArray[Any] = array.get()
         return host
+
+    def as_array(self, values: Any) -> Any:
+        return self.xp.asarray(values)
+
+    def contiguous(self, array: Any, dtype: str) -> Any:
+        return self.xp.ascontiguousarray(array, dtype)
 
     def wrap(self, memory: object) -> Any:
         return self.xp.asarray(memory)
@@ -125,6 +138,12 @@ class Torch(Framework):
         host: NDArray[Any] = array.cpu().numpy()
         return host
 
+    def as_array(self, values: Any) -> Any:
+        return self.xp.as_tensor(values, device="cpu" if self.device is None else self.device).detach()
+
+    def contiguous(self, array: Any, dtype: str) -> Any:
+        return array.to(getattr(self.xp, dtype)).contiguous()
+
     def wrap(self, memory: object) -> Any:
         return self.xp.as_tensor(memory)
 
@@ -150,10 +169,18 @@ def is_sparse(data: object, module: str) -> bool:
     return module in sys.modules and bool(sys.modules[module].issparse(data))
 
 
+def framework_of_array(array: Any) -> Framework | None:
+    if is_instance(array, "cupy", "ndarray"):
+        return Cupy(array.device.id)
+    if is_instance(array, "torch", "Tensor"):
+        return Torch(array.device.index if array.is_cuda else None)
+    return None
+
+
 def framework_of(data: Any) -> Framework | None:
     """The framework of a sparse matrix."""
     if is_sparse(data, "cupyx.scipy.sparse"):
-        return Cupy(data.data.device.id)
+        return framework_of_array(data.data)
     if is_instance(data, "torch", "Tensor") and "sparse" in str(data.layout):
-        return Torch(data.device.index if data.is_cuda else None)
+        return framework_of_array(data)
     return None

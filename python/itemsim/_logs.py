@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from itemsim import _core, _matrices
 from itemsim._call import Call
+from itemsim._errors import InputError
 from itemsim._ids import IdType, take_ids
 from itemsim._keywords import IN_GROUP, SaveRowsOptions
 from itemsim._options import Data, Path, documented
@@ -19,7 +20,7 @@ from itemsim._tables import Table, TypedRows, as_table, find_columns, read_optio
 from itemsim._tabular import Tabular, check_output, save_if_parquet
 
 
-def ratings_of(native: _core.Log | _core.Rows) -> NDArray[np.float64]:
+def ratings_of(native: _core.Log | _core.Rows | _core.Events) -> NDArray[np.float64]:
     """The library keeps none where all are 1."""
     if len(native.ratings):
         return native.ratings
@@ -58,6 +59,7 @@ class Log(_Named):
     def __init__(self, native: _core.Log, user_type: IdType, item_type: IdType, source: Path | None = None) -> None:
         super().__init__(native, user_type, item_type, source)
         self._native = native
+        self._weighs_events = False
 
     def to_scipy(self) -> Any:
         """A users by items `csr_array` of ratings."""
@@ -125,6 +127,19 @@ def check_reading(call: Call, *inputs: Data) -> None:
         call.refuse(IN_GROUP["table"] + IN_GROUP["merging"], "except on a file or a table")
 
 
+def weighs_events(data: Data, call: Call) -> bool:
+    if isinstance(data, Log):
+        return data._weighs_events
+    return "event_weights" in call.options and not _matrices.is_matrix(data)
+
+
+def require_order(data: Data) -> None:
+    if isinstance(data, Log) and len(data._native.events.offsets) == 0:
+        raise InputError("the order of the rows is needed, and the Log lacks it; read it with `keep_order=True`")
+    if _matrices.is_matrix(data):
+        raise InputError("the order of the rows is needed, and a matrix has none; give a table, a file or `Events`")
+
+
 def source_of(data: Data) -> Path | None:
     if isinstance(data, _Named):
         return data._source
@@ -148,6 +163,7 @@ def load_rows(data: Data, call: Call, need_time: bool = True, keep_ratings: bool
 
 def _read_again(part: Rows, options: Mapping[str, Any], need_time: bool, call: Call) -> TypedRows:
     """Leaves out the ids that only the other part has. What was decided about the whole log's columns holds."""
+    call.refuse(["event_weights"], "on a part of a split; give it to `split`, which turns events into ratings")
     known, columns = part._rows, part.to_arrow()
     table = Table(columns.column_names, columns.column)
     roles = find_columns(table.labels, {}, need_time)._replace(ratings_are_counts=known.native.ratings_are_counts)
@@ -156,11 +172,19 @@ def _read_again(part: Rows, options: Mapping[str, Any], need_time: bool, call: C
         reading["time_unit"] = "s"
     types = known.user_type, known.item_type
     rows = table_rows(table, roles, reading, call)
+    if options.get("order") != "file" and not options.get("similar_users"):
+        rows.native.take_steps_from(known.native)
     return TypedRows(rows.native, *(types[::-1] if options.get("similar_users") else types), rows.time_type)
 
 
-def load_log(data: Data, call: Call, keep_ratings: bool = True, held_out: bool = False) -> Log:
+def load_log(
+    data: Data, call: Call, keep_ratings: bool = True, held_out: bool = False, keep_order: bool = False
+) -> Log:
     """Of a matrix that is `held_out`, only the users who have an item are tested."""
+    if keep_order:
+        require_order(data)
+    if not held_out and (isinstance(data, Log) or _matrices.is_matrix(data)):
+        call.refuse(["order", "last_steps"], "on a Log or a matrix")
     if isinstance(data, Log):
         if call.options.get("similar_users"):
             call.refuse(["similar_users"], "on a Log")
@@ -172,8 +196,13 @@ def load_log(data: Data, call: Call, keep_ratings: bool = True, held_out: bool =
         matrix = _matrices.host_matrix(data, call)
         types = IdType.of_axis(len(matrix.offsets) - 1), IdType.of_axis(matrix.items)
         return Log(matrix.to_log(keep_ratings, not held_out, call), *types)
-    reading = read_options({**call.options, "keep_ratings": keep_ratings})
+    reading = read_options(call.options | {"keep_ratings": keep_ratings, "keep_order": keep_order})
+    if held_out:
+        reading = reading.for_test_log()
     if is_text_file(data):
-        return Log(_core.read_log(data, reading, call.native), IdType(), IdType(), source_of(data))
-    rows = load_rows(data, call, call.options.get("repeats") == "last", keep_ratings)
-    return Log(rows.native.group(reading, call.native), rows.user_type, rows.item_type, source_of(data))
+        log = Log(_core.read_log(data, reading, call.native), IdType(), IdType(), source_of(data))
+    else:
+        rows = load_rows(data, call, reading.needs_times, keep_ratings)
+        log = Log(rows.native.group(reading, call.native), rows.user_type, rows.item_type, source_of(data))
+    log._weighs_events = weighs_events(data, call)
+    return log

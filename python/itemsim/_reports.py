@@ -39,10 +39,14 @@ class Evaluation(Tabular):
 class Tuning(Tabular):
     """Every setting that was tried. Tables have a row for each, best first: its options, then its metrics."""
 
-    def __init__(self, native: _core.Tuning, sources: tuple[Path | None, Path | None]) -> None:
+    def __init__(self, native: _core.Tuning, sources: tuple[Path | None, Path | None], weighs_events: bool) -> None:
         self._native = native
         self._sources = sources
         self._trials = native.trials
+        # Where events are weighed, binary values are not the default.
+        for options, _ in self._trials:
+            if weighs_events and options["measure"] in _core.VALUED_MEASURES:
+                options.setdefault("values", "binary")
 
     @property
     def best(self) -> dict[str, Any]:

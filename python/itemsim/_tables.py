@@ -80,7 +80,10 @@ def read_options(options: Mapping[str, Any], labels: Sequence[Hashable] = ()) ->
     columns = options.get("columns", "")
     if isinstance(columns, Mapping):
         columns = {role: _name_or_position(label, labels) for role, label in columns.items()}
+    if options.get("event_weights") in ("", {}):
+        raise OptionError("`event_weights` is empty")
     reading = _core.ReadOptions({**options, "columns": columns})
+    reading.keep_order = options.get("keep_order", False)
     reading.keep_ratings = options.get("keep_ratings", True)
     return reading
 
@@ -104,7 +107,7 @@ def table_rows(table: Table, roles: Roles, options: Mapping[str, Any], call: Cal
         raise InputError("the table's columns differ in length")
     chunks: list[list[Chunk]] = []
     for role, at, array, convert in zip(
-        ("user", "item", "rating", "time"),
+        ("user", "item", "event" if "event_weights" in options else "rating", "time"),
         positions,
         arrays,
         (plain_ids, plain_ids, _plain_numbers, _plain_times),
@@ -135,7 +138,8 @@ def read_alone(column: Any, role: str, options: Mapping[str, Any], call: Call) -
     """Rows that have this "item" or "time" column, and are otherwise all alike."""
     table = Table(["alike", role], [np.zeros(len(column), np.int64), column].__getitem__)
     roles = Roles(0, 1, None, None) if role == "item" else Roles(0, 0, None, 1)
-    return table_rows(table, roles, {**options, "columns": "user=1,item=2"}, call)
+    reading = {name: options[name] for name in options.keys() - {"event_weights"}}
+    return table_rows(table, roles, reading | {"columns": "user=1,item=2"}, call)
 
 
 def _id_type(array: pa.ChunkedArray, original: Any, library: str | None) -> IdType:

@@ -23,6 +23,7 @@ struct BorrowedMatrix {
   std::vector<AnyInput> borrowed;
   Array<std::int32_t> columns;
   Array<double> ratings;
+  Array<std::int64_t> empty_offsets;  // of a matrix that has only events
 };
 
 // SimilarityParams with the memory that it points to.

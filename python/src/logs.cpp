@@ -5,6 +5,7 @@
 #include "itemsim/io.hpp"
 #include "itemsim/lookup.hpp"
 #include "log/counts.hpp"
+#include "log/steps.hpp"
 
 namespace itemsim::python {
 namespace {
@@ -70,12 +71,18 @@ void bind_rows(nb::module_& module) {
       .def_prop_ro("times", [](const Rows& rows) { return view_of(rows.times); })
       .def_rw("ratings_are_counts", &Rows::ratings_are_counts)
       .def_ro("lacks_ratings", &Rows::lacks_ratings)
-      .def_ro("times_lack_unit", &Rows::times_lack_unit)
+      .def_rw("times_lack_unit", &Rows::times_lack_unit)
+      .def("take_steps_from", [](Rows& rows, const Rows& other) { rows.steps = other.steps; })
+      .def("keep_last_steps",
+           [](Rows& rows, std::int64_t steps, Call& call) {
+             call.perform([&](const Execution& how) { keep_last_steps(rows, steps, how); });
+           })
       .def("drop_uncounted_pairs",
            [](Rows& rows, Call& call) { call.perform([&](const Execution& how) { drop_uncounted_pairs(rows, how); }); })
       .def("group",
            [](Rows& rows, const ReadOptions& reading, Call& call) {
-             return call.run([&](const Execution& how) { return make_log(std::move(rows), reading.repeats, how); });
+             return call.run(
+                 [&](const Execution& how) { return make_log(std::move(rows), reading.log_options(), how); });
            })
       .def("split",
            [](Rows& rows, const SplitParams& params, Call& call) {
@@ -92,10 +99,20 @@ void bind_rows(nb::module_& module) {
 }  // namespace
 
 void bind_logs(nb::module_& module) {
-  bind_params<ReadOptions>(module, "ReadOptions").def_rw("keep_ratings", &ReadOptions::keep_ratings);
+  bind_params<ReadOptions>(module, "ReadOptions")
+      .def_rw("keep_ratings", &ReadOptions::keep_ratings)
+      .def_rw("keep_order", &ReadOptions::keep_order)
+      .def_prop_ro("needs_times", [](const ReadOptions& reading) { return reading.log_options().need_times(); })
+      .def("for_test_log", &ReadOptions::for_test_log);
   bind_params<SplitParams>(module, "SplitParams");
   bind_ids(module);
   bind_rows(module);
+  nb::class_<Events>(module, "Events")
+      .def_prop_ro("offsets", [](const Events& events) { return view_of(events.offsets); })
+      .def_prop_ro("items", [](const Events& events) { return view_of(events.items); })
+      .def_prop_ro("times", [](const Events& events) { return view_of(events.times); })
+      .def_prop_ro("ratings", [](const Events& events) { return view_of(events.ratings); })
+      .def_ro("times_lack_unit", &Events::times_lack_unit);
   nb::class_<Log>(module, "Log")
       .def(nb::init<>())
       .def_ro("user_ids", &Log::user_ids)
@@ -103,10 +120,11 @@ void bind_logs(nb::module_& module) {
       .def_prop_ro("offsets", [](const Log& log) { return view_of(log.matrix.offsets); })
       .def_prop_ro("columns", [](const Log& log) { return view_of(log.matrix.columns); })
       .def_prop_ro("ratings", [](const Log& log) { return view_of(log.matrix.ratings); })
+      .def_prop_ro("events", [](const Log& log) -> const Events& { return log.matrix.events; })
       .def_prop_ro("row_counts", [](const Log& log) { return view_of(log.matrix.row_counts); });
 
   module.def("find_columns", [](const std::vector<std::string>& names, const ReadOptions& reading, bool need_time) {
-    ColumnRoles roles = find_columns(names, reading.columns, need_time);
+    ColumnRoles roles = find_columns(names, reading.columns, need_time, !reading.event_weights.empty());
     return std::tuple(roles.user, roles.item, roles.rating, roles.time, roles.ratings_are_counts,
                       std::move(roles.spare_user));
   });

@@ -133,6 +133,15 @@ void bind_matrix(nb::module_& module) {
              matrix.view.row_counts = span_of(row_counts);
              matrix.view.user_hashes = span_of(hashes);
            })
+      .def("turn_into_events",
+           [](BorrowedMatrix& matrix, const Input<double>& times, bool rows_are_steps, bool times_lack_unit) {
+             const MatrixView rows = matrix.view;
+             matrix.borrowed.emplace_back(times);
+             matrix.empty_offsets.assign(rows.offsets.size(), 0);
+             matrix.view = {rows.users, rows.items, matrix.empty_offsets};
+             matrix.view.events = {rows.offsets, rows.columns,   span_of(times),
+                                   rows.ratings, rows_are_steps, times_lack_unit};
+           })
       .def("to_log", [](const BorrowedMatrix& matrix, const std::optional<Input<std::int32_t>>& users, Call& call) {
         const std::int32_t* numbers = users ? users->data() : nullptr;
         return call.run([&](const Execution& how) { return log_of(matrix.view, numbers, thread_count(how)); });

@@ -88,6 +88,14 @@ void bind_options(nb::module_& module) {
     table["execution"] = rows_of<Execution>();
     return table;
   });
+  std::vector<std::string_view> valued;
+  std::vector<std::string_view> ordered;
+  for (const std::string_view name : kNames<Measure>) {
+    if (options_of(from_name<Measure>(name)).values) valued.push_back(name);
+    if (needs_order(from_name<Measure>(name))) ordered.push_back(name);
+  }
+  module.attr("VALUED_MEASURES") = valued;
+  module.attr("ORDERED_MEASURES") = ordered;
   module.attr("ROW_FORMATS") = std::vector(kNames<RowFormat>.begin(), kNames<RowFormat>.end());
 }
 

@@ -27,9 +27,12 @@ Variant pointer_to(DeviceArray array) {
   return static_cast<Second>(address);
 }
 
+// The address of the times or 0, and whether each row is a step. With it, a matrix's entries are events.
+using DeviceOrder = std::optional<std::pair<std::uintptr_t, bool>>;
+
 gpu::Neighbors device_similarity(std::int32_t users, std::int32_t items, std::int64_t entries, DeviceArray offsets,
                                  DeviceArray columns, DeviceArray ratings, std::uintptr_t stream,
-                                 nb::handle /*stream_owner*/, const Setting& setting, Call& call) {
+                                 nb::handle /*stream_owner*/, DeviceOrder order, const Setting& setting, Call& call) {
   using gpu::CsrView;
   const CsrView matrix{users,
                        items,
@@ -38,11 +41,14 @@ gpu::Neighbors device_similarity(std::int32_t users, std::int32_t items, std::in
                        pointer_to<decltype(CsrView::columns)>(columns),
                        pointer_to<decltype(CsrView::ratings)>(ratings)};
   return call.run([&](const Execution& how) {
-    return gpu::similarity(matrix, setting,
-                           {.stream = reinterpret_cast<gpu::Stream>(stream),  // NOLINT(performance-no-int-to-ptr)
-                            .budget = how.device_budget,
-                            .engine = how.engine == Engine::automatic ? Engine::gpu : how.engine,
-                            .observer = how.observer});
+    const gpu::Resources resources{
+        .stream = reinterpret_cast<gpu::Stream>(stream),  // NOLINT(performance-no-int-to-ptr)
+        .budget = how.device_budget,
+        .engine = how.engine == Engine::automatic ? Engine::gpu : how.engine,
+        .observer = how.observer};
+    if (!order) return gpu::similarity(matrix, setting, resources);
+    const auto* times = reinterpret_cast<const double*>(order->first);  // NOLINT(performance-no-int-to-ptr)
+    return gpu::similarity(gpu::EventCsrView{matrix, times, order->second}, setting, resources);
   });
 }
 

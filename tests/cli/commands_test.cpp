@@ -39,6 +39,36 @@ TEST_F(Commands, SimilarityWritesResultsToStandardOutputAndASummaryToStandardErr
                                  ContainsRegex("engine cpu; .*total [0-9]"), Not(ContainsRegex("[\r\x1b]"))));
 }
 
+TEST_F(Commands, EventsAreWeighedAndOnlyTheLastStepsCount) {
+  save("log.csv", "user,item,event\nann,z,view\nann,a,cart\nann,x,remove\nann,b,view\n");
+  const Words reading{"--event-weights", "view=1,cart=6,remove=0", "--order", "file", "--last-steps", "2"};
+  const auto reading_and = [&](Words words) {
+    words.insert(words.end(), reading.begin(), reading.end());
+    return words;
+  };
+  EXPECT_EQ(counted("similarity", reading), "a,b,6\nb,a,6\n");
+  EXPECT_EQ(counted("similarity", reading_and({"--values", "binary"})), "a,b,1\nb,a,1\n");
+  EXPECT_EQ(rows(reading_and({"similarity", "log.csv", "--measure", "covisit", "--alpha", "0", "--beta", "0",
+                              "--user-weight", "none"})),
+            "a,b,1\nb,a,3\n");
+  EXPECT_THAT(succeed(reading_and({"similarity", "log.csv", "-o", "-"})).err,
+              AllOf(HasSubstr("weighs 0: 1"), HasSubstr("last 2 steps: 1")));
+  EXPECT_EQ(run({"similarity", "log.csv", "-o", "-", "--order", "file"}).status, 2);
+}
+
+TEST_F(Commands, TuneGivesACommandThatReadsTheLogAsItsWinnerNeeds) {
+  save("log.csv", "user,item,event\nann,a,view\nann,b,cart\nbob,a,view\n");
+  save("test.csv", "user,item,event\nbob,b,view\n");
+  const auto best = [&](const std::string& measures, const std::string& values) {
+    const std::string report = succeed({"tune", "log.csv", "test.csv", "--measure", measures, "--values", values,
+                                        "--order", "file", "--event-weights", "view=1,cart=6"})
+                                   .out;
+    return report.substr(report.find("The best:"));
+  };
+  EXPECT_THAT(best("covisit", "rating"), AllOf(HasSubstr("--values rating"), HasSubstr("--order file")));
+  EXPECT_THAT(best("itemcf,covisit", "binary"), AllOf(HasSubstr("--values binary"), Not(HasSubstr("--order"))));
+}
+
 TEST_F(Commands, SimilarityHonoursItsFilters) {
   save("ids.txt", "c\nunknown\n");
   EXPECT_EQ(counted("similarity", {"--only-items", "ids.txt"}), "c,b,2\nc,a,1\nc,d,1\n");

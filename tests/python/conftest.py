@@ -43,6 +43,21 @@ def frame(log_path):
     return pd.read_csv(log_path)
 
 
+@pytest.fixture(scope="session")
+def sessions_path(command, tmp_path_factory):
+    """About 20,000 events of a shop, in time order, on few enough items that sessions share them."""
+    path = tmp_path_factory.mktemp("log") / "sessions.csv"
+    command("generate", o=path, shape="otto", user_scale=1e-4, order="time")
+    rows = pd.read_csv(path)
+    rows.assign(item=rows["item"] % 500).to_csv(path, index=False)
+    return path
+
+
+@pytest.fixture
+def sessions(sessions_path):
+    return pd.read_csv(sessions_path)
+
+
 @pytest.fixture
 def matrix(frame):
     return sparse.csr_array((frame.rating, (frame.userId, frame.movieId)))

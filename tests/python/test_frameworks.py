@@ -19,6 +19,9 @@ class Cupy:
     def send(self, matrix):
         return getattr(self.sparse, f"{matrix.format}_matrix")(getattr(sparse, f"{matrix.format}_matrix")(matrix))
 
+    def array(self, values):
+        return self.xp.asarray(values)
+
     def fetch(self, neighbors):
         return neighbors.to_cupy().get()
 
@@ -37,6 +40,9 @@ class Torch:
         else:
             make, arrays = getattr(self.xp, f"sparse_{matrix.format}_tensor"), [matrix.indptr, matrix.indices]
         return make(*(self.xp.tensor(array, device=self.device) for array in [*arrays, matrix.data]), matrix.shape)
+
+    def array(self, values):
+        return self.xp.tensor(values, device=self.device)
 
     def fetch(self, neighbors):
         tensor = neighbors.to_torch()
@@ -90,6 +96,16 @@ def test_formats_and_types(framework, matrix, form, dtype, index):
     matrix.indices, matrix.indptr = matrix.indices.astype(index), matrix.indptr.astype(index)
     neighbors = itemsim.similarity(framework.send(matrix.asformat(form)), values="rating")
     assert_same(framework, neighbors, matrix, values="rating")
+
+
+@pytest.mark.parametrize("options", [{}, {"values": "rating", "half_life": "1h", "only_items": range(99)}], ids=str)
+def test_events(framework, sessions, options):
+    rows = sessions.sort_values(["user", "timestamp"])
+    offsets = np.searchsorted(rows.user, np.arange(rows.user.max() + 2)).astype("i4")
+    arrays = {"offsets": offsets, "items": rows["item"], "times": rows.timestamp, "ratings": rows.event.str.len()}
+    events = itemsim.Events(n_items=500, **arrays)
+    sent = events._replace(**{name: framework.array(np.array(values)) for name, values in arrays.items()})
+    assert_same(framework, itemsim.similarity(sent, measure="covisit", **options), events, measure="covisit", **options)
 
 
 def test_zeros_and_repeats_are_put_right(framework, frame, matrix):

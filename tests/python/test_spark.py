@@ -61,6 +61,33 @@ def test_options(rows, frame, options):
     assert_same(itemsim.spark.similarity(rows, **options), frame, **options)
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"time_window": "1d", "min_user_items": 3, "max_user_items": 40, "min_shared_users": 2},
+        {"pairs": "all", "half_life": "10m", "window": 1000, "event_weights": {"clicks": 1, "carts": 6, "orders": 0}},
+        {"last_steps": 6, "repeats": "last", "only_items": range(50), "allow_neighbors": range(0, 500, 2)},
+        {"measure": "cosine", "last_steps": 6, "event_weights": "clicks=0,carts=6,orders=3"},
+    ],
+    ids=["once", "all", "last", "cosine"],
+)
+def test_events(spark, sessions, options):
+    options = {"measure": "covisit", "k": 10} | options
+    assert_same(itemsim.spark.similarity(spark.createDataFrame(sessions), shards=3, **options), sessions, **options)
+
+
+def test_events_need_times_and_weights(spark):
+    rows = spark.createDataFrame([(1, 1, "view", 5), (1, 2, "cart", 6)], ["user", "item", "event", "time"])
+    with pytest.raises(itemsim.OptionError, match="no file order"):
+        itemsim.spark.similarity(rows, measure="covisit", order="file")
+    with pytest.raises(itemsim.InputError, match="no file order"):
+        itemsim.spark.similarity(rows.drop("time"), measure="covisit")
+    with pytest.raises(itemsim.InputError, match="`time_unit`"):
+        itemsim.spark.similarity(rows, measure="covisit", time_window="1h")
+    with pytest.raises(itemsim.InputError, match="'cart' is not in"):
+        itemsim.spark.similarity(rows, event_weights={"view": 1})
+
+
 def test_text_ids_gaps_and_named_columns(spark, frame):
     frame = pd.DataFrame({"who.id": "u" + frame.userId.astype(str), "what": "é" + frame.movieId.astype(str)})
     frame.iloc[::50, 0], frame.iloc[::70, 1] = None, ""

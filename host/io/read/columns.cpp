@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <map>
 
 #include "base/parallel.hpp"
 #include "base/stage.hpp"
@@ -155,8 +156,11 @@ class Batch {
 
   static double weight_from(std::string_view event, const EventWeights& weights) { return weights.of(event); }
   template <class Number>
-  static double weight_from(Number code, const EventWeights& weights) {
-    return weights.of(fmt::format("{}", code));
+  double weight_from(Number code, const EventWeights& weights) {
+    auto known = code_weights_.find(static_cast<double>(code));
+    if (known == code_weights_.end() || std::isnan(code))
+      known = code_weights_.emplace(code, weights.of(fmt::format("{}", code))).first;
+    return known->second;
   }
 
   static RawTime time_from(std::string_view text, TimeReader& reader) { return reader.read(text); }
@@ -170,6 +174,7 @@ class Batch {
   std::array<std::array<Digits, kRowsAtOnce>, 2> digits_{};
   std::array<double, kRowsAtOnce> ratings_{};
   std::array<RawTime, kRowsAtOnce> times_;
+  std::map<double, double> code_weights_;  // of events that are numbers, so that each is spelled once
 };
 
 }  // namespace

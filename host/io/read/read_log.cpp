@@ -73,7 +73,7 @@ void read_part(RowSource& source) {
 }  // namespace
 
 LogOptions ReadOptions::log_options() const {
-  if (order == Order::file && !keep_order && !last_steps && repeats != Repeats::last) {
+  if (order == Order::file && !uses_order()) {
     throw OptionError(spelled(
         "`--order file` has no effect without a measure that needs the order, `--last-steps` or `--repeats last`"));
   }

@@ -47,6 +47,12 @@ def similarity(
     follows from that. The result is computed at once and cached; `unpersist` it when it is no longer needed.
     """
     call = Call(options, SparkOptions)
+    if call.options.get("order") == "file":
+        raise OptionError(
+            "`order='file'` cannot be honoured, because a Spark frame has no file order; give the rows times"
+        )
+    if "event_weights" in call.options:
+        call.default_to_ratings()
     setting = _core.Setting(call.options)
     for name, value in (("shards", 1 if shards is None else shards), ("memory", memory)):
         if not isinstance(value, int | np.integer) or value < 1:
@@ -77,11 +83,12 @@ def similarity(
             return route(owners, False).groupBy("shard").agg(*_sums("users", "entries")).toArrow()
 
         # The norm of a neighbour, like that of a wanted item, comes from the shard that owns it.
-        planner = Planner(catalog, None if call.is_valued else listed.get("only_items"), setting, call, memory)
+        needs_norms = call.is_valued and not call.needs_order
+        planner = Planner(catalog, None if needs_norms else listed.get("only_items"), setting, call, memory)
         owners = planner.assign(shards) if shards else planner.fit(slots, measure)
         pieces = route(owners, True).repartitionById(int(owners.max(initial=0)) + 1, "shard").select("shard", "piece")
         facts = _tasks.Facts(reading.options, catalog.typed_ids, owners, listed, catalog.totals, catalog.counts)
-        if call.is_valued:
+        if needs_norms:
             pieces = keep(pieces)
             facts = _with_norms(facts, pieces)
         schema = f"item {id_type}, neighbor {id_type}, score float"

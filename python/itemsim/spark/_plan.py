@@ -17,6 +17,7 @@ from itemsim.spark._tasks import Totals
 # What a task holds at its peak.
 _BYTES_A_BINARY_ENTRY = 28
 _BYTES_A_VALUED_ENTRY = 60
+_BYTES_AN_EVENT = 30  # besides those of an entry: its time, and its place among its item's events
 _BYTES_A_USER = 80
 _BYTES_A_SEEN_ITEM = 120
 _BYTES_A_NEIGHBOR = 8
@@ -42,6 +43,7 @@ class Catalog:
         [whole] = sums.filter(sums["item"].is_null()).to_pylist()
         if call.options.get("values") == "rating" and not whole["rated"]:
             raise InputError(_core.NO_RATINGS)
+        self.entries: int = whole["products"]
         used_items = int(np.count_nonzero(self.counts))
         self.totals: Totals = (whole["users"], used_items, whole["longest"], whole["negative"], 0.0)
 
@@ -60,6 +62,7 @@ class Planner:
         self._products = catalog.products[self._items]
         self._neighbors = np.minimum(self._products - self._counts, min(call.options.get("k", 100), len(catalog.ids)))
         self._entry_bytes = _BYTES_A_VALUED_ENTRY if call.is_valued else _BYTES_A_BINARY_ENTRY
+        self._entry_bytes += _BYTES_AN_EVENT if call.needs_order else 0
         self._catalog_bytes = _BYTES_A_CATALOG_ITEM * len(catalog.ids) + 2 * len(catalog.ids.text)
         self._refuse_oversized_item()
 
@@ -71,7 +74,7 @@ class Planner:
 
     def fit(self, shards: int, measure: Callable[[NDArray[np.int32]], pa.Table]) -> NDArray[np.int32]:
         """Adds to `shards` until every task fits in memory. `measure` counts the users and entries of each."""
-        all_users, all_entries = self._catalog.totals[0], self._catalog.counts.sum()
+        all_users, all_entries = self._catalog.totals[0], self._catalog.entries
         while shards < len(self._items):
             owners = self.assign(shards)
             users, entries, neighbors = (

@@ -9,23 +9,31 @@ from itemsim import _core
 from itemsim._call import Call
 from itemsim._errors import InputError
 from itemsim._keywords import OF_KIND
-from itemsim._tables import Roles, find_columns
+from itemsim._tables import Roles, Table, find_columns, table_rows
 from itemsim.spark._tasks import Reading
 
 # Users are hashed into buckets, and a block is a run of buckets.
 _BUCKETS = 1 << 14
 _NAME = "the frame"
+_MOST_EVENTS = 10_000  # that the driver weighs; a column with more holds something else
 _INTEGER = r"-?\d+"
 _DAY_AND_MONTH = r"^\s*(\d\d?)[/ -](\d\d?)[/ -]"
 
 
 def survey(frame: DataFrame, block_rows: int, least_blocks: int, call: Call) -> tuple[DataFrame, Reading]:
     """The rows that have a user and an item, under their roles' names and with a `hash`, a block in each partition."""
-    roles = find_columns(frame.columns, call.options, call.options.get("repeats") == "last")
+    needs_order = call.needs_order or "last_steps" in call.options
+    roles = find_columns(frame.columns, call.options, needs_order or call.options.get("repeats") == "last")
+    if needs_order and roles.time is None:
+        raise InputError(
+            f"{_NAME} has no times to order its rows, and Spark has no file order; name them with `columns`"
+        )
     numbered = frame.toDF(*(f"c{at}" for at in range(len(frame.columns))))
     positions = {"user": roles.user, "item": roles.item, "rating": roles.rating, "time": roles.time}
     rows = numbered.select([sql.col(f"c{at}").alias(role) for role, at in positions.items() if at is not None])
     is_whole = _is_present(rows, "user") & _is_present(rows, "item")
+    if "event_weights" in call.options:
+        rows = _without_weightless_rows(rows, is_whole, call)
     bucket, row_hash = sql.pmod(sql.hash("user"), _BUCKETS), _row_hash(rows)
 
     sums = [sql.count("*").alias("rows"), sql.sum(row_hash).alias("hash")]
@@ -48,6 +56,21 @@ def survey(frame: DataFrame, block_rows: int, least_blocks: int, call: Call) -> 
     if "columns" in sent:
         sent["columns"] = "user=user,item=item"
     return by_user, Reading(sent, roles.ratings_are_counts, totals.tolist(), _telling_times(rows))
+
+
+def _without_weightless_rows(rows: DataFrame, is_whole: Column, call: Call) -> DataFrame:
+    """One machine never reads their times, and a block must not be left without rows."""
+    if "rating" not in rows.columns:
+        raise InputError(f"`event_weights` needs a column of events, and {_NAME} has none; name it with `columns`")
+    events = rows.where(is_whole).select("rating").distinct().limit(_MOST_EVENTS).toArrow()["rating"]
+    if len(events) == 0:
+        return rows
+    table = Table(["number", "event"], [np.arange(len(events)), events].__getitem__)
+    options = {"event_weights": call.options["event_weights"], "columns": "user=1,item=2"}
+    weighed = table_rows(table, Roles(0, 0, 1, None), options, call)
+    kept = set(weighed.user_type.restore(weighed.native.user_ids).to_pylist())
+    weightless = [event for number, event in enumerate(events.to_pylist()) if number not in kept]
+    return rows.where(~(is_whole & sql.col("rating").isin(weightless))) if weightless else rows
 
 
 def _check_counts(kept: int, skipped: int, roles: Roles, call: Call) -> None:

@@ -1,4 +1,7 @@
-"""What runs on the executors. Histories travel as Arrow tables with a row for each user."""
+"""What runs on the executors. Histories travel as Arrow tables with a row for each user.
+
+A history is a user's distinct items or, for a measure that needs order, their events.
+"""
 
 import pickle
 import warnings
@@ -17,6 +20,7 @@ from pyspark import Accumulator, AccumulatorParam, Broadcast, TaskContext
 from itemsim import _core, _errors
 from itemsim._call import Call
 from itemsim._errors import InputError
+from itemsim._events import Events, native_events
 from itemsim._keywords import SimilarityOptions
 from itemsim._lists import entry_batch, row_numbers, row_pieces
 from itemsim._logs import ratings_of
@@ -26,7 +30,8 @@ Batches = Iterable[pa.RecordBatch]
 # The users, the items, the longest history, whether a rating is negative, and the ratings' total.
 Totals = tuple[int, int, int, bool, float]
 
-# A row for each of a block's items, and one without an item that has its totals and the block itself.
+# A row for each of a block's items, and one without an item that has its totals and the block itself. Its
+# products are the block's entries.
 BLOCK_SCHEMA = "item {}, users long, products long, longest long, negative boolean, rated boolean, block binary"
 PIECE_SCHEMA = "shard int, users long, entries long, piece binary"
 
@@ -103,17 +108,52 @@ def _read_block(reading: Reading, batches: Batches, call: Call) -> TypedRows | N
     rows, options = pa.Table.from_batches(batches), dict(reading.options)
     options["keep_ratings"] = call.is_valued or reading.ratings_are_counts
     columns = {name: rows[name] for name in rows.column_names}
+    times_lack_unit = False
     if reading.telling_times is not None:
         times = pa.chunked_array([*rows["time"].chunks, reading.telling_times.cast(rows["time"].type)])
-        columns["time"] = read_alone(times, "time", options, call).native.times[: len(rows)]
+        settled = read_alone(times, "time", options, call).native
+        columns["time"], times_lack_unit = settled.times[: len(rows)], settled.times_lack_unit
         options = {name: options[name] for name in options.keys() - {"date_order"}} | {"time_unit": "s"}
     table = Table(list(columns), list(columns.values()).__getitem__)
     roles = find_columns(table.labels, {}, need_time=True)._replace(ratings_are_counts=reading.ratings_are_counts)
     block = table_rows(table, roles, options, call)
+    block.native.times_lack_unit = times_lack_unit
+    if "last_steps" in options:
+        block.native.keep_last_steps(options["last_steps"], call.native)
     # That no pair is left is no fault in one block.
     with suppress(InputError):
         block.native.drop_uncounted_pairs(call.native)
     return block if len(block.native.users) else None
+
+
+def _histories_of(log: _core.Log, call: Call) -> pa.RecordBatch:
+    ordered, events = call.needs_order, log.events
+    offsets = events.offsets if ordered else log.offsets
+    entries: dict[str, NDArray[Any]] = {"items": events.items if ordered else log.columns}
+    if ordered:
+        entries["times"] = events.times
+    if call.is_valued:
+        entries["ratings"] = ratings_of(events if ordered else log)
+    histories = {name: pa.LargeListArray.from_arrays(offsets, values) for name, values in entries.items()}
+    histories["rows"] = log.row_counts if len(log.row_counts) else np.diff(offsets)
+    if "max_item_users" in call.options:
+        histories["hash"] = log.user_ids.hashes()
+    return pa.record_batch(histories)
+
+
+def _matrix_of(
+    histories: pa.RecordBatch, columns: NDArray[np.int32], items: int, call: Call, times_lack_unit: bool = False
+) -> _core.Matrix:
+    """`columns` stand for the histories' items."""
+    offsets = histories["items"].offsets.to_numpy()
+    ratings = histories["ratings"].values.to_numpy() if call.is_valued else None
+    if call.needs_order:
+        events = Events(offsets, columns, items, histories["times"].values.to_numpy(), ratings)
+        return native_events(events, call, times_lack_unit)
+    matrix = _core.Matrix(offsets, columns, ratings, items, call.native)
+    hashes = histories["hash"].to_numpy() if "max_item_users" in call.options else np.empty(0, np.uint64)
+    matrix.describe_users(histories["rows"].to_numpy(), hashes)
+    return matrix
 
 
 def make_block(reading: Reading, batches: Batches) -> Iterator[pa.RecordBatch]:
@@ -124,29 +164,26 @@ def make_block(reading: Reading, batches: Batches) -> Iterator[pa.RecordBatch]:
     if rows is None:
         return
     lacks_ratings = rows.native.lacks_ratings
-    native = rows.native.group(read_options(options), call.native)
+    grouping = {name: options[name] for name in options.keys() - {"last_steps"}}
+    native = rows.native.group(read_options(grouping | {"keep_order": call.needs_order}), call.native)
     item_ids = rows.item_type.restore(native.item_ids)
-    lengths = np.diff(native.offsets)
-    histories = {
-        "items": pa.LargeListArray.from_arrays(native.offsets, native.columns),
-        "rows": native.row_counts if len(native.row_counts) else lengths,
-    }
-    ratings = None
-    if call.is_valued:
-        ratings = ratings_of(native)
-        histories["ratings"] = pa.LargeListArray.from_arrays(native.offsets, ratings)
-    if "max_item_users" in options:
-        histories["hash"] = native.user_ids.hashes()
-    kept = (lengths >= options.get("min_user_items", 0)) & (lengths <= options.get("max_user_items", np.inf))
-    block = pickle.dumps((native.item_ids, pa.record_batch(histories).filter(kept)))
+    histories = _histories_of(native, call)
+    distinct, lengths = np.diff(native.offsets), np.diff(histories["items"].offsets.to_numpy())
+    kept = (distinct >= options.get("min_user_items", 0)) & (distinct <= options.get("max_user_items", np.inf))
+    block = pickle.dumps((native.item_ids, histories.filter(kept)))
 
-    matrix = _core.Matrix(native.offsets, native.columns, ratings, len(native.item_ids), call.native)
+    columns = histories["items"].values.to_numpy()
+    matrix = _matrix_of(histories, columns, len(native.item_ids), call, native.events.times_lack_unit)
     (users, _, longest, negative, _), counts, _, _ = _core.statistics(matrix, setting, None, call.native)
-    products = np.bincount(native.columns, np.repeat(lengths * kept, lengths)).astype(np.int64)
+    if call.needs_order:
+        users = int(kept.sum())
+    products = np.bincount(native.columns, np.repeat(lengths * kept, distinct)).astype(np.int64)
     rated = not lacks_ratings or len(native.ratings) > 0
     totals = {"longest": longest, "negative": negative, "rated": rated, "block": block}
     whole = {name: pa.array([value]) for name, value in totals.items()}
-    yield pa.record_batch({"item": pa.nulls(1, item_ids.type), "users": [users], "products": [0], **whole})
+    yield pa.record_batch(
+        {"item": pa.nulls(1, item_ids.type), "users": [users], "products": [int(lengths[kept].sum())], **whole}
+    )
     empty = {name: pa.nulls(len(counts), column.type) for name, column in whole.items()}
     yield pa.record_batch({"item": item_ids, "users": counts, "products": products, **empty})
 
@@ -191,11 +228,7 @@ class _Shard:
         self.items = np.flatnonzero(seen).astype(np.int32)
         self.owned = facts.owners[self.items] == number
         columns = (np.cumsum(seen, dtype=np.int32) - 1)[numbers]
-        ratings = histories["ratings"].values.to_numpy() if self.call.is_valued else None
-        offsets = histories["items"].offsets.to_numpy()
-        self.matrix = _core.Matrix(offsets, columns, ratings, len(self.items), self.call.native)
-        hashes = histories["hash"].to_numpy() if "max_item_users" in facts.options else np.empty(0, np.uint64)
-        self.matrix.describe_users(histories["rows"].to_numpy(), hashes)
+        self.matrix = _matrix_of(histories, columns, len(self.items), self.call)
 
 
 def _read_shard(facts: Facts, batches: Batches) -> _Shard | None:
@@ -231,7 +264,7 @@ def compute(shared: "Broadcast[Facts]", batches: Batches) -> Iterator[pa.RecordB
     listed["only_items"] = shard.owned & listed.get("only_items", True)
     for name, flags in listed.items():
         setting.list_items(name, np.flatnonzero(flags).astype(np.int32))
-    rating_sums, norms = (values[items] if call.is_valued else values for values in (facts.rating_sums, facts.norms))
+    rating_sums, norms = (values[items] if len(values) else values for values in (facts.rating_sums, facts.norms))
     setting.supply(facts.totals, facts.counts[items], rating_sums, norms)
     lists = _core.matrix_similarity(shard.matrix, _core.numbered_ids(len(items), call.native), setting, call.native)
     del shard
