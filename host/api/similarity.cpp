@@ -54,7 +54,8 @@ Lists similarity(const MatrixView& matrix, const SimilarityParams& params, const
 
 NamedLists similarity(const Log& log, const SimilarityParams& params, const Execution& execution) {
   if (params.values == Values::rating && log.lacks_ratings) {
-    if (log.matrix.ratings.empty()) {
+    // Events are not merged, so repeats give them no ratings.
+    if (log.matrix.ratings.empty() || needs_order(params.measure)) {
       throw InputError(spelled(kNoRatings));
     }
     note(execution, "the log has no ratings, so a pair's rating is its number of rows");

@@ -61,6 +61,11 @@ def test_weights_are_the_ratings_unless_values_are_given(sessions):
         itemsim.similarity(sessions, event_weights={})
 
 
+def test_repeats_give_events_no_ratings(sessions):
+    with pytest.raises(itemsim.InputError, match="needs ratings"):
+        itemsim.similarity(sessions, measure="covisit", values="rating")
+
+
 def test_a_frames_own_order_survives_reading_and_splitting():
     expected = {("c", "a"): 2, ("a", "b"): 1}
     assert pairs(itemsim.similarity(UNTIMED, order="file", **NEXT)) == expected

@@ -178,7 +178,7 @@ def make_block(reading: Reading, batches: Batches) -> Iterator[pa.RecordBatch]:
     if call.needs_order:
         users = int(kept.sum())
     products = np.bincount(native.columns, np.repeat(lengths * kept, distinct)).astype(np.int64)
-    rated = not lacks_ratings or len(native.ratings) > 0
+    rated = not lacks_ratings or (len(native.ratings) > 0 and not call.needs_order)
     totals = {"longest": longest, "negative": negative, "rated": rated, "block": block}
     whole = {name: pa.array([value]) for name, value in totals.items()}
     yield pa.record_batch(
