@@ -18,7 +18,7 @@ struct alignas(16) PairSum {
 // One user's largest term for one column, where that user may have several.
 struct alignas(16) UserTerm {
   Atomic64 tag;  // the user, and column + 1; 0 in a free slot
-  Atomic64 largest;
+  Term largest;
 };
 static_assert(sizeof(PairSum) == sizeof(UserTerm));
 
@@ -74,7 +74,7 @@ class CovisitRow {
     const CovisitRows<DeviceBackend>& rows = job_.rows;
     for (int exponent = rows.first_exponent(item_);;) {
       clear();
-      add_terms(power_of_two(exponent));
+      add_terms(static_cast<float>(power_of_two(exponent)));
       const int next = exponent < rows.fine_exponent ? rows.next_exponent(exponent, largest_sum()) : exponent;
       if (next == exponent) return exponent;
       ITEMSIM_RARE_PATH("a finer unit");
@@ -114,7 +114,7 @@ class CovisitRow {
   }
 
   // A team of neighbouring threads takes each occurrence, and is about as wide as the row's windows are.
-  __device__ void add_terms(double scale) const {
+  __device__ void add_terms(float scale) const {
     constexpr std::uint32_t kSmallestTeam = 4;
     const CovisitRows<DeviceBackend>& rows = job_.rows;
     const std::uint64_t usual_window = rows.products[item_] / rows.items.length(item_);
@@ -129,12 +129,10 @@ class CovisitRow {
       Window window = rows.window(item_, at);
       window.begin += static_cast<std::int32_t>(lesser<std::uint32_t>(threadIdx.x % team, window.end - window.begin));
       rows.for_each_term(own, window, static_cast<int>(team), scale,
-                         [&](std::int64_t position, std::int32_t column, std::uint64_t term) {
+                         [&](std::int64_t position, std::int32_t column, Term term) {
                            if (column == own_column) return;
-                           // In any order, the gains add up to the largest term.
-                           const std::uint64_t largest = is_repeated || job_.repeated(position)
-                                                             ? atomicMax(&user_term(own.user, column), Atomic64{term})
-                                                             : 0;
+                           const bool may_have_others = is_repeated || job_.repeated(position);
+                           const Term largest = may_have_others ? atomicMax(&user_term(own.user, column), term) : 0;
                            const std::uint64_t gain = rows.gain(term, largest);
                            if (gain == 0) return;
                            PairSum& sum = sum_of(column);
@@ -159,7 +157,7 @@ class CovisitRow {
     return claim(sums_, slots_.sums, is_dense ? column : __umulhi(column * kSpreadingFactor, slots_.sums), column + 1);
   }
 
-  [[nodiscard]] __device__ Atomic64& user_term(std::uint32_t user, std::uint32_t column) const {
+  [[nodiscard]] __device__ Term& user_term(std::uint32_t user, std::uint32_t column) const {
     const Atomic64 tag = Atomic64{user} << 32 | (column + 1);
     const std::uint32_t slot = __umulhi(static_cast<std::uint32_t>(seeded_hash(tag, 0)), slots_.user_terms);
     return claim(reinterpret_cast<UserTerm*>(sums_ + slots_.sums), slots_.user_terms, slot, tag).largest;

@@ -17,8 +17,8 @@ class ColumnTable {
   // A copy of the table's state that the compiler can keep in registers.
   class Adder {
    public:
-    // Returns the column's position, which is size() for a new one. The only branch is the rare collision.
-    std::uint32_t find(std::int32_t column) {
+    // Returns the column's position. The only branch is the rare collision.
+    std::uint32_t add(std::int32_t column, std::int64_t term) {
       columns_[size_] = column;
       sums_[size_] = 0;
       std::uint32_t slot = static_cast<std::uint32_t>(column) * kSpreadingFactor >> shift_;
@@ -28,14 +28,10 @@ class ColumnTable {
         position = std::min(slots_[slot] - base_, size_);
       }
       slots_[slot] = base_ + position;
+      sums_[position] = static_cast<std::int64_t>(static_cast<std::uint64_t>(sums_[position]) + term);
       size_ += position == size_ ? 1 : 0;
       return position;
     }
-    void add_at(std::uint32_t position, std::uint64_t term) {
-      sums_[position] = static_cast<std::int64_t>(static_cast<std::uint64_t>(sums_[position]) + term);
-    }
-    void add(std::int32_t column, std::uint64_t term) { add_at(find(column), term); }
-    [[nodiscard]] std::uint32_t size() const { return size_; }
 
    private:
     friend class ColumnTable;
@@ -62,7 +58,7 @@ class ColumnTable {
 
   void erase(std::int32_t column) {
     Adder one = adder(1);
-    const std::uint32_t position = one.find(column);
+    const std::uint32_t position = one.add(column, 0);
     commit(one);
     sums_[position] = 0;
   }

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/host_backend.hpp"
 #include "cpu/select/kernels.hpp"
 
 namespace itemsim::cpu {
@@ -11,6 +12,14 @@ namespace itemsim::cpu {
 inline constexpr int kStrip = 128;  // columns that share a least factor
 inline constexpr int kBlock = 256;  // columns in one block of a head's bits
 inline constexpr int kBlockWords = kBlock / 32;
+
+// The least factor in each strip of columns.
+inline Array<float> strip_factors_of(HostBackend& backend, std::span<const RankedItem> columns) {
+  return tabulate<float>(backend, divide_up(std::ssize(columns), kStrip), [&](std::size_t strip) {
+    const auto rest = columns.subspan(strip * kStrip);
+    return std::ranges::min(rest.first(std::min<std::size_t>(kStrip, rest.size())), {}, &RankedItem::factor).factor;
+  });
+}
 
 // The start of one user's history, as a bit a column.
 struct Head {

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <span>
 
-#include "cpu/product/offers.hpp"
 #include "cpu/product/row_sums.hpp"
+#include "cpu/select/selector.hpp"
 
 namespace itemsim::cpu {
 
@@ -82,7 +82,12 @@ class alignas(64) RowWorker {
     // The best are mostly among the most popular columns or the rarest, so both ends go first.
     const std::int64_t front = std::min(range.split, begin + kBlock);
     scan(begin, front);
-    offer_table(kernels_, sums_.table(), product_.strip_factors.data(), selector_);
+    ColumnTable& table = sums_.table();
+    for (std::int64_t at = 0; at < table.size(); at += Selector::kRoom) {
+      const int count = static_cast<int>(std::min<std::int64_t>(Selector::kRoom, table.size() - at));
+      selector_.offer(kernels_.scan_listed(table.columns() + at, table.sums() + at, count,
+                                           product_.strip_factors.data(), selector_.cutoff(), selector_.room()));
+    }
     for (std::int64_t back = range.split; back > front; back -= Selector::kRoom)
       scan(std::max(front, back - Selector::kRoom), back);
   }

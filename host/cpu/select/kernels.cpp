@@ -112,6 +112,22 @@ Narrowed narrow(Key* keys, std::size_t count, std::size_t fewest, std::size_t mo
   }
 }
 
+// A key's place is the number of larger ones.
+void sort_few(Key* keys, std::size_t count) {
+  std::array<std::int64_t, kFewKeys + kKeyLanes> copy;
+  std::array<std::int64_t, kFewKeys + kKeyLanes> places;
+  std::copy_n(keys, count, copy.begin());
+  hn::StoreU(hn::Zero(kKeys), kKeys, copy.data() + count);
+  for (std::size_t first = 0; first < count; first += kKeyLanes) {
+    const auto some = hn::LoadU(kKeys, copy.data() + first);
+    auto larger = hn::Zero(kKeys);
+    for (std::size_t at = 0; at < count; ++at)
+      larger = hn::Sub(larger, hn::VecFromMask(kKeys, hn::Gt(hn::Set(kKeys, copy[at]), some)));
+    hn::StoreU(larger, kKeys, places.data() + first);
+  }
+  for (std::size_t at = 0; at < count; ++at) keys[places[at]] = copy[at];
+}
+
 constexpr hn::ScalableTag<float> kScores;
 constexpr hn::ScalableTag<std::int32_t> kIntegers;
 constexpr std::int64_t kLanes = hn::MaxLanes(kScores);
@@ -164,7 +180,7 @@ std::int64_t shortlist(ScoredItems candidates, std::int64_t n, std::int32_t* cho
 }
 
 const SelectKernels* table() {
-  static constexpr SelectKernels kTable{make_keys, narrow, shortlist};
+  static constexpr SelectKernels kTable{make_keys, narrow, sort_few, shortlist};
   return &kTable;
 }
 

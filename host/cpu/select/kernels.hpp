@@ -8,7 +8,8 @@
 
 namespace itemsim::cpu {
 
-inline constexpr int kPadding = 64;       // elements that a kernel may touch past the end of an array
+inline constexpr int kPadding = 64;  // elements that a kernel may touch past the end of an array
+inline constexpr std::size_t kFewKeys = 48;
 inline constexpr int kWidestVector = 16;  // floats
 
 // Columns whose sums may be among the best, and have yet to be scored.
@@ -35,6 +36,9 @@ struct SelectKernels {
 
   // Of more than `most` distinct keys, moves the best `fewest` to `most` to the front.
   Narrowed (*narrow)(Key* keys, std::size_t count, std::size_t fewest, std::size_t most);
+
+  // Sorts up to kFewKeys distinct keys, the largest first. A general sort takes longer to start.
+  void (*sort_few)(Key* keys, std::size_t count);
 
   // For scores that are all known beforehand, which two passes sift sooner than a Selector does. Keeps the
   // `n` best positive ones, all that tie with them, and usually few others. Moves them to the front, writes

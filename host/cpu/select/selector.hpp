@@ -62,7 +62,11 @@ class Selector {
   // The best first. Valid until the next row starts.
   std::span<const Key> finish() {
     settle(most_);
-    if (count_ > 1) sorter_(keys_.data(), count_, hwy::SortDescending());
+    if (count_ <= kFewKeys) {
+      kernels_.sort_few(keys_.data(), count_);
+    } else {
+      sorter_(keys_.data(), count_, hwy::SortDescending());
+    }
     return {keys_.data(), std::min(count_, k_)};
   }
 

@@ -18,9 +18,9 @@ struct Decay {
 
   std::int32_t steps_back;  // within which a pair may have a term
   std::int32_t steps_ahead;
-  double seconds;               // likewise; infinite if there is no limit
-  std::vector<double> by_step;  // from -steps_back to steps_ahead
-  int fine_exponent;            // as in CovisitRows
+  double seconds;              // likewise; infinite if there is no limit
+  std::vector<float> by_step;  // from -steps_back to steps_ahead
+  int fine_exponent;           // as in CovisitRows
 };
 
 }  // namespace itemsim

@@ -20,7 +20,7 @@ struct CovisitModel {
   Grouped<Backend, Occurrence> by_item;
   VectorOf<Backend, double> counts;  // each item's n
   VectorOf<Backend, float> weights;
-  VectorOf<Backend, double> decays;
+  VectorOf<Backend, float> decays;
   VectorOf<Backend, std::uint64_t> products;  // 0 for a row that is not wanted
   VectorOf<Backend, Factors> factors;
   ColumnOrder<Backend> order;
@@ -116,7 +116,7 @@ CovisitModel<Backend> make_covisit_model(Backend& backend, EventLog<Backend> all
   model.weights = tabulate<float>(backend, users.count, [=] ITEMSIM_SHARED(std::int64_t user) {
     return static_cast<float>(users.length(user) < 2 ? 0 : formula.user_weight(users.length(user), users.length(user)));
   });
-  model.decays = backend.upload(std::span<const double>(decay.by_step));
+  model.decays = backend.upload(std::span<const float>(decay.by_step));
 
   CovisitRows<Backend>& rows = model.rows;
   rows = {.formula = formula,
@@ -145,8 +145,8 @@ CovisitModel<Backend> make_covisit_model(Backend& backend, EventLog<Backend> all
 
 // The GPU's rates are reckoned from the speed of its memory, and have not been measured.
 ITEMSIM_SHARED inline Work covisit_work(double pairs, double occurrences, double entries) {
-  constexpr double kCorePair = 3.5;
-  constexpr double kCoreOccurrence = 25;
+  constexpr double kCorePair = 5;
+  constexpr double kCoreOccurrence = 50;
   constexpr double kCoreEntry = 25;
   constexpr double kGpuPair = 0.15;
   return {pairs, entries, kCorePair * pairs + kCoreOccurrence * occurrences + kCoreEntry * entries,

@@ -9,7 +9,19 @@
 namespace itemsim {
 
 // A pair with less decay is left out. The margin lets in what is exactly 1e-6 on paper.
-inline constexpr double kLeastDecay = 1e-6 * (1 - 1e-9);
+inline constexpr double kLeastDecay = 1e-6 * (1 - 1e-7);
+
+// The bits of a float, which order as it does.
+using Term = std::uint32_t;
+
+// At least 1, so that a sum with a term is never 0. Only an item that may not be a neighbour can pass the upper limit.
+ITEMSIM_SHARED inline Term term_of(float units) {
+  return lesser(greater(bits_as<Term>(units), bits_as<Term>(1.0F)), bits_as<Term>(0x1p62F));
+}
+
+ITEMSIM_SHARED inline std::uint64_t units_of(Term term) {
+  return static_cast<std::uint64_t>(static_cast<std::int64_t>(bits_as<float>(term)));
+}
 
 // One row of the log. They stand by user, and in order.
 struct alignas(8) Event {
@@ -82,7 +94,7 @@ struct CovisitRows {
   Segments<Backend> items;  // of the occurrences
   const Occurrence* occurrences;
   const float* weights;      // by user
-  const double* decays;      // by the steps from the item's event to the other, which may be negative
+  const float* decays;       // by the steps from the item's event to the other, which may be negative
   const double* fade_times;  // null without a half-life
   double half_lives_a_second;
   const double* ratings;  // null means 1 everywhere
@@ -106,34 +118,34 @@ struct CovisitRows {
     return result;
   }
 
-  // Calls visit(position, column, term) for every `stride`-th event of the window that has a term, the
-  // item's own too. A term is in units of 1 / scale, and rounded up, so that it is never 0.
+  // Calls visit(position, column, term) for every `stride`-th event of the window whose term is above 0, the
+  // item's own too. Terms are in units of 1 / scale.
   template <class Visit>
-  ITEMSIM_SHARED void for_each_term(Occurrence own, Window window, int stride, double scale, Visit visit) const {
-    constexpr double kLargestTerm = 0x1p62;  // only an item that may not be a neighbour can pass it
+  ITEMSIM_SHARED void for_each_term(Occurrence own, Window window, int stride, float scale, Visit visit) const {
     const std::int32_t step = reach.events[own.position].step;
-    const double weight = scale * weights[own.user];
-    for (std::int64_t at = window.begin; at < window.end; at += stride) {
-      const Event other = reach.events[at];
-      const std::int32_t distance = other.step - step;
-      double term = decays[distance];
-      if (fade_times != nullptr) {
-        const double fade = portable_exp2(-fabs(fade_times[at] - fade_times[own.position]) * half_lives_a_second);
-        if (decays[greater(distance, -distance)] * fade < kLeastDecay) continue;
-        term *= fade;
-      }
-      if (ratings != nullptr && (term *= ratings[at]) == 0) continue;
-      visit(at, other.column,
-            static_cast<std::uint64_t>(static_cast<std::int64_t>(lesser(term * weight, kLargestTerm))) + 1);
+    const float weight = scale * weights[own.user];
+    const bool is_plain = fade_times == nullptr && ratings == nullptr;
+    for (std::int64_t at = window.begin; is_plain && at < window.end; at += stride) {
+      visit(at, reach.events[at].column, term_of(weight * decays[reach.events[at].step - step]));
+    }
+    for (std::int64_t at = window.begin; !is_plain && at < window.end; at += stride) {
+      const std::int32_t distance = reach.events[at].step - step;
+      const double rating = ratings != nullptr ? ratings[at] : 1;
+      const double fade = fade_times == nullptr
+                              ? 1
+                              : portable_exp2(-fabs(fade_times[at] - fade_times[own.position]) * half_lives_a_second);
+      if (rating == 0 || decays[greater(distance, -distance)] * fade < kLeastDecay) continue;
+      visit(at, reach.events[at].column, term_of(static_cast<float>(weight * decays[distance] * fade * rating)));
     }
   }
 
   // Whether a sum must know which user its terms came from.
   [[nodiscard]] ITEMSIM_SHARED bool tells_users_apart() const { return once || formula.min_shared_users > 1; }
 
-  // What a term adds to a sum, after the same user's largest so far, or 0.
-  [[nodiscard]] ITEMSIM_SHARED std::uint64_t gain(std::uint64_t term, std::uint64_t largest) const {
-    return once ? greater(term, largest) - largest : term;
+  // What a term adds to a sum, after the same user's largest so far, or 0. In any order, a user's gains add up
+  // to the same.
+  [[nodiscard]] ITEMSIM_SHARED std::uint64_t gain(Term term, Term largest) const {
+    return once ? units_of(greater(term, largest)) - units_of(largest) : units_of(term);
   }
 
   // A row's first scale is 2 to this, which has room for all its terms at their largest.
