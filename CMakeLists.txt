@@ -8,6 +8,7 @@ option(ITEMSIM_TESTS "Build the tests" OFF)
 option(ITEMSIM_BENCH "Build the benchmark driver" OFF)
 option(ITEMSIM_PYTHON "Build the Python module" OFF)
 option(ITEMSIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(ITEMSIM_RACE_CHECK "Check the emulated CUDA code for races; needs g++ and no sanitizer" OFF)
 option(ITEMSIM_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -25,6 +25,7 @@ void check(cudaError_t status) {
 // Lives until the program ends.
 template <class T>
 const T* upload(const itemsim::Array<T>& values) {
+  if (values.empty()) return nullptr;
   void* memory = nullptr;
   check(cudaMalloc(&memory, values.size() * sizeof(T)));
   check(cudaMemcpy(memory, values.data(), values.size() * sizeof(T), cudaMemcpyHostToDevice));
@@ -66,12 +67,13 @@ Setting parse(const std::string& text) {
 }
 
 // The least of up to ten calls after a first, which loads the kernels.
-double best_seconds(const itemsim::gpu::CsrView& matrix, const Setting& setting) {
+template <class Compute>
+double best_seconds(const Compute& compute) {
   double best = 1e9;
   double spent = 0;
   for (int call = 0; call < 2 || (call <= 10 && spent < 0.3); ++call) {
     const auto start = std::chrono::steady_clock::now();
-    const auto neighbors = itemsim::gpu::similarity(matrix, setting.params, {.engine = setting.engine});
+    const auto neighbors = compute();
     check(cudaDeviceSynchronize());
     const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     if (call > 0) best = std::min(best, seconds);
@@ -96,23 +98,36 @@ bool agrees(const itemsim::Lists& found, const itemsim::Lists& expected, itemsim
 
 int main(int count, char** arguments) try {
   if (count < 2) throw itemsim::OptionError("usage: device_to_device SHAPE [SETTING]...");
+  const bool has_order = std::any_of(arguments + 2, arguments + count,
+                                     [](const char* text) { return itemsim::needs_order(parse(text).params.measure); });
   const itemsim::Matrix matrix =
-      itemsim::make_log(itemsim::generate({.shape = itemsim::from_name<itemsim::Shape>(arguments[1])})).matrix;
+      itemsim::make_log(itemsim::generate({.shape = itemsim::from_name<itemsim::Shape>(arguments[1])}),
+                        {.keep_order = has_order})
+          .matrix;
   keep_pool_memory();
   const itemsim::gpu::CsrView view{matrix.users,           matrix.items,           std::ssize(matrix.columns),
                                    upload(matrix.offsets), upload(matrix.columns), upload(matrix.ratings)};
+  const itemsim::Events& events = matrix.events;
+  const itemsim::gpu::EventCsrView event_view{{matrix.users, matrix.items, std::ssize(events.items),
+                                               upload(events.offsets), upload(events.items), upload(events.ratings)},
+                                              upload(events.times)};
   bool all_agree = true;
   for (int at = 2; at < std::max(count, 3); ++at) {
     const std::string text = at < count ? arguments[at] : "itemcf";
     const Setting setting = parse(text);
-    std::printf("%-12s %-28s %9.2f ms", arguments[1], text.c_str(), 1e3 * best_seconds(view, setting));
+    const auto compute = [&] {
+      const itemsim::gpu::Resources resources{.engine = setting.engine};
+      return itemsim::needs_order(setting.params.measure)
+                 ? itemsim::gpu::similarity(event_view, setting.params, resources)
+                 : itemsim::gpu::similarity(view, setting.params, resources);
+    };
+    std::printf("%-12s %-28s %9.2f ms", arguments[1], text.c_str(), 1e3 * best_seconds(compute));
     if (setting.checked) {
       const auto start = std::chrono::steady_clock::now();
       const itemsim::Lists expected =
           itemsim::similarity(matrix.view(), setting.params, {.engine = itemsim::Engine::cpu});
       const std::chrono::duration<double> on_cpu = std::chrono::steady_clock::now() - start;
-      const bool same = agrees(itemsim::gpu::similarity(view, setting.params, {.engine = setting.engine}).to_host(),
-                               expected, setting.engine);
+      const bool same = agrees(compute().to_host(), expected, setting.engine);
       std::printf("   cpu %9.2f ms, %s", 1e3 * on_cpu.count(), same ? "agrees" : "DIFFERS");
       all_agree &= same;
     }

@@ -1,9 +1,10 @@
 // Lets g++ compile cuda/ and run it on the CPU: one block at a time, a fiber a thread, in a shuffled
 // order. That finds wrong logic, missing barriers, launches beyond a device's limits and, under
-// AddressSanitizer, bad indices. It cannot show a missing atomic, the order of streams, or speed.
+// AddressSanitizer, bad indices. races.hpp finds missing atomics. It cannot show the order of streams, or speed.
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -30,24 +31,23 @@ struct alignas(16) uint4 {
 
 using simt::blockDim, simt::blockIdx, simt::gridDim, simt::shared_memory, simt::threadIdx;
 
+// Real atomics, by which the race check tells them from plain accesses.
 template <class T>
 T atomicAdd(T* place, std::type_identity_t<T> value) {
-  T before;  // the 64-bit types differ in name only, so no access may depend on the name
-  std::memcpy(&before, place, sizeof before);
-  value += before;
-  std::memcpy(place, &value, sizeof value);
-  return before;
+  return std::atomic_ref(*place).fetch_add(value, std::memory_order_relaxed);
+}
+template <class T>
+T atomicCAS(T* place, std::type_identity_t<T> expected, std::type_identity_t<T> value) {
+  std::atomic_ref(*place).compare_exchange_strong(expected, value);
+  return expected;
 }
 template <class T>
 T atomicMax(T* place, T value) {
-  const T before = atomicAdd(place, 0);
-  return atomicAdd(place, std::max(before, value) - before);
+  const T before = std::atomic_ref(*place).load();
+  return atomicCAS(place, before, std::max(before, value));  // fibers change only at barriers, so it cannot fail
 }
-inline unsigned atomicOr(unsigned* place, unsigned bits) { return std::exchange(*place, *place | bits); }
-template <class T>
-T atomicCAS(T* place, std::type_identity_t<T> expected, std::type_identity_t<T> value) {
-  return std::exchange(*place, *place == expected ? value : *place);
-}
+inline unsigned atomicOr(unsigned* place, unsigned bits) { return std::atomic_ref(*place).fetch_or(bits); }
+
 inline int __popc(unsigned bits) { return std::popcount(bits); }
 inline int __ffs(int bits) { return __builtin_ffs(bits); }
 inline int __clz(unsigned bits) { return std::countl_zero(bits); }

@@ -4,6 +4,8 @@
 #include <mutex>
 #include <new>
 
+#include "races.hpp"
+
 namespace {
 
 constexpr std::align_val_t kAlignment{256};
@@ -94,6 +96,7 @@ cudaError_t cudaMallocAsync(void** memory, std::size_t bytes, cudaStream_t /*str
   if (in_use + bytes > emulation::device().memory) return cudaErrorMemoryAllocation;
   *memory = std::memset(::operator new(bytes, kAlignment), 0xcd, bytes);
   allocations[static_cast<const char*>(*memory)] = bytes;
+  races::watch(*memory, bytes);
   in_use += bytes;
   return cudaSuccess;
 }
@@ -102,6 +105,7 @@ cudaError_t cudaFreeAsync(void* memory, cudaStream_t /*stream*/) {
   const std::lock_guard lock(mutex);
   const auto allocation = allocations.extract(static_cast<const char*>(memory));
   if (allocation.empty()) return cudaErrorInvalidValue;
+  races::forget(memory);
   in_use -= allocation.mapped();
   ::operator delete(memory, kAlignment);
   return cudaSuccess;

@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "races.hpp"
+
 // Saves the registers that a call must preserve, and changes stacks. swapcontext would add a system
 // call to each of millions of switches.
 extern "C" void simt_switch(void** from, void* to);
@@ -78,11 +80,14 @@ void start(Fiber& fiber) {
 void run_grid(unsigned blocks, unsigned threads, std::size_t shared_bytes, const std::function<void()>& body) {
   static std::minstd_rand random;
   kernel = &body;
+  races::start_launch();
   gridDim.x = blocks;
   blockDim.x = threads;
   if (fibers.size() < threads) fibers.resize(threads);
   for (blockIdx.x = 0; blockIdx.x < blocks; ++blockIdx.x) {
     shared = std::vector<char>(shared_bytes, static_cast<char>(0xcd));
+    races::watch(shared.data(), shared_bytes);
+    races::start_block();
     warps.assign(threads / kWarp, {});
     for (unsigned thread = 0; thread < threads; ++thread) {
       start(fibers[thread]);
@@ -92,6 +97,7 @@ void run_grid(unsigned blocks, unsigned threads, std::size_t shared_bytes, const
       if (ready.empty()) {
         if (at_barrier.size() != running) throw std::logic_error("the threads of a block diverge at a barrier");
         ready.swap(at_barrier);
+        races::pass_barrier();
         barrier_result = std::exchange(any_flag, false);
       }
       std::swap(ready[random() % ready.size()], ready.back());
@@ -99,7 +105,9 @@ void run_grid(unsigned blocks, unsigned threads, std::size_t shared_bytes, const
       ready.pop_back();
       simt_switch(&scheduler, fibers[threadIdx.x].context);
     }
+    races::forget(shared.data());
   }
+  races::end_launch();
 }
 
 char* shared_memory() { return shared.data(); }

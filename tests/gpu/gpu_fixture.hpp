@@ -8,6 +8,10 @@
 
 #include "itemsim/execution.hpp"
 
+#ifdef ITEMSIM_EMULATED
+#include "races.hpp"
+#endif
+
 namespace itemsim::testing {
 
 struct Architecture {
@@ -30,7 +34,7 @@ inline const std::vector<Architecture> kArchitectures{{"device", 0, 0}};
 inline constexpr bool kEmulated = false;
 #endif
 
-// Skips without a GPU. Under the emulation, also checks that a test frees its device memory.
+// Skips without a GPU. Under the emulation, also checks that a test frees its device memory and has no race.
 class GpuTest : public ::testing::Test {
  protected:
   void SetUp() override {
@@ -39,7 +43,10 @@ class GpuTest : public ::testing::Test {
   }
 
 #ifdef ITEMSIM_EMULATED
-  void TearDown() override { EXPECT_EQ(emulation::bytes_in_use(), 0); }
+  void TearDown() override {
+    EXPECT_EQ(emulation::bytes_in_use(), 0);
+    EXPECT_THAT(races::take_findings(), ::testing::IsEmpty());
+  }
   static void use(const Architecture& architecture) {
     emulation::device() = {architecture.block_kib * 1024, architecture.multiprocessor_kib * 1024};
     emulation::take_paths();

@@ -119,17 +119,17 @@ CovisitModel<Backend> make_covisit_model(Backend& backend, EventLog<Backend> all
   model.decays = backend.upload(std::span<const float>(decay.by_step));
 
   CovisitRows<Backend>& rows = model.rows;
-  rows = {.formula = formula,
-          .reach = reach,
-          .items = {model.by_item.offsets.data(), log.csr.columns, users.entries},
-          .occurrences = model.by_item.records.data(),
-          .weights = model.weights.data(),
-          .decays = model.decays.data() + decay.steps_back,
-          .fade_times = params.half_life ? log.times : nullptr,
-          .half_lives_a_second = 1 / params.half_life.value_or(INFINITY),
-          .ratings = log.csr.values,
-          .once = params.pairs != Pairs::all,
-          .fine_exponent = decay.fine_exponent};
+  rows = CovisitRows<Backend>{.formula = formula,
+                              .reach = reach,
+                              .items = {model.by_item.offsets.data(), log.csr.columns, users.entries},
+                              .occurrences = model.by_item.records.data(),
+                              .weights = model.weights.data(),
+                              .decays = model.decays.data() + decay.steps_back,
+                              .fade_times = params.half_life ? log.times : nullptr,
+                              .half_lives_a_second = 1 / params.half_life.value_or(INFINITY),
+                              .ratings = log.csr.values,
+                              .once = params.pairs != Pairs::all,
+                              .fine_exponent = decay.fine_exponent};
   model.counts = count_items(backend, rows, params.statistics);
   model.factors = factors_of(backend, formula, model.counts.data(), log.csr.columns, params);
   order_by_count(backend, model);
