@@ -108,15 +108,17 @@ class alignas(64) CovisitWorker {
   // Each window is somewhere else in memory. Rows are computed in order, so this may run into the next.
   static void fetch_window(const CovisitRows<HostBackend>& rows, std::int64_t at) {
     constexpr int kAhead = 12;
-    constexpr std::uint32_t kLines = 5;  // always as many, since a loop's end would be mispredicted
     const Occurrence coming = rows.occurrences[std::min(at + kAhead, rows.items.entries - 1)];
     const auto fetch = [&]<class Value>(const Value* values) {
+      // Those of a window of 40 events. Always as many, since a loop's end would be mispredicted.
+      constexpr std::uint32_t kLines = sizeof(Value) == sizeof(double) ? 6 : 4;
       const Value* first = values + coming.position - coming.before;
       for (std::uint32_t line = 0; line < kLines; ++line)
         prefetch(first + (std::uint32_t{coming.before} + coming.after) * line / (kLines - 1));
     };
     prefetch(rows.weights + coming.user);
-    fetch(rows.reach.events);
+    fetch(rows.event_columns);
+    if (rows.reach.steps != nullptr) fetch(rows.reach.steps);
     if (rows.ratings != nullptr) fetch(rows.ratings);
     if (rows.fade_times != nullptr) fetch(rows.fade_times);
   }

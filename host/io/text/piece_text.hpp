@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/prefetch.hpp"
 #include "itemsim/array.hpp"
 #include "itemsim/ids.hpp"
 
@@ -25,7 +26,8 @@ class SpelledIds {
 
   // Followed by kCopyStep bytes that may be read.
   std::string_view operator[](std::int32_t index) const { return spellings_[index]; }
-  void prefetch_text(std::int32_t index) const { __builtin_prefetch(spellings_[index].data()); }
+  void prefetch_place(std::int32_t index) const { prefetch(&spellings_[index]); }
+  void prefetch_text(std::int32_t index) const { prefetch(spellings_[index].data()); }
   [[nodiscard]] std::size_t longest() const { return longest_; }
 
  private:

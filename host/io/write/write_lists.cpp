@@ -48,6 +48,12 @@ class ListFormatter {
   }
   [[nodiscard]] std::string_view closing() const { return format_ == ListFormat::json ? "\n}\n" : ""; }
 
+  // Among many items, an id costs two waits for memory: for where its text is, and for the text.
+  void prefetch_ids(std::span<const Entry> next, std::span<const Entry> after_next) const {
+    for (const Entry& entry : next) items_.prefetch_text(entry.item);
+    for (const Entry& entry : after_next) items_.prefetch_place(entry.item);
+  }
+
   // `key` is scratch space.
   char* write(PieceText& text, char* out, bool first, std::string_view id, std::span<const Entry> list,
               std::string& key) const {
@@ -60,7 +66,6 @@ class ListFormatter {
     const std::size_t entry_bytes =
         items_.longest() + kLongestNumber + entry_separator_.size() + 8 + (table ? key_size : 0);
     out = text.room(out, key_size + list.size() * entry_bytes + kCopyStep);
-    for (const Entry& entry : list) items_.prefetch_text(entry.item);
     if (!table) out = put_padded(out, spelled);
     switch (format_) {
       case ListFormat::json:
@@ -183,6 +188,7 @@ void write_lists(const std::filesystem::path& path, const NamedLists& lists, Con
     char* out = put(text.room(nullptr, key.size()), key);
     for (std::int64_t at = starts[piece]; at < starts[piece + 1]; ++at) {
       const std::int32_t row = row_at(at);
+      if (at + 2 < count) formatter.prefetch_ids(lists.lists[row_at(at + 1)], lists.lists[row_at(at + 2)]);
       out = formatter.write(text, out, at == 0, (*lists.row_ids)[row], lists.lists[row], key);
     }
     if (starts[piece + 1] == count) out = put(text.room(out, formatter.closing().size()), formatter.closing());

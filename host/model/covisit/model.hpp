@@ -16,7 +16,8 @@ template <class Backend>
 struct CovisitModel {
   CovisitRows<Backend> rows;  // a view of the rest
   KeptEvents<Backend> kept;
-  VectorOf<Backend, Event> events;
+  VectorOf<Backend, std::int32_t> steps;
+  VectorOf<Backend, std::int32_t> event_columns;
   Grouped<Backend, Occurrence> by_item;
   VectorOf<Backend, double> counts;  // each item's n
   VectorOf<Backend, float> weights;
@@ -27,18 +28,21 @@ struct CovisitModel {
   VectorOf<Backend, std::uint64_t> largest_ratings;
 };
 
-// With their steps, but no columns yet.
+// Empty if each event is a step.
 template <class Backend>
-VectorOf<Backend, Event> number_steps(Backend& backend, EventLog<Backend> log) {
-  const std::int64_t count = log.csr.rows.entries;
-  VectorOf<Backend, std::int64_t> changes;
-  if (log.times != nullptr && !log.rows_are_steps && count > 0) {
-    changes = backend.offsets_of(
-        count - 1, [=] ITEMSIM_SHARED(std::int64_t at) { return log.times[at + 1] != log.times[at] ? 1 : 0; });
-  }
-  const std::int64_t* changes_before = data_or_null(changes);
-  return tabulate<Event>(backend, count, [=] ITEMSIM_SHARED(std::int64_t at) {
-    return Event{0, static_cast<std::int32_t>(changes_before != nullptr ? changes_before[at] : at)};
+VectorOf<Backend, std::int32_t> number_steps(Backend& backend, EventLog<Backend> log) {
+  if (log.times == nullptr || log.rows_are_steps) return {};
+  const Segments<Backend> users = log.csr.rows;
+  const auto ties = backend.max_segments(users, [=] ITEMSIM_SHARED(std::int64_t user, std::int64_t at) {
+    return at > users.offsets[user] && log.times[at] == log.times[at - 1];
+  });
+  const std::uint64_t* has_tie = ties.data();
+  if (backend.max(users.count, [=] ITEMSIM_SHARED(std::int64_t user) { return has_tie[user]; }) == 0) return {};
+  const auto changes = backend.offsets_of(
+      users.entries - 1, [=] ITEMSIM_SHARED(std::int64_t at) { return log.times[at + 1] != log.times[at] ? 1 : 0; });
+  const std::int64_t* changes_before = changes.data();
+  return tabulate<std::int32_t>(backend, users.entries, [=] ITEMSIM_SHARED(std::int64_t at) {
+    return static_cast<std::int32_t>(changes_before[at]);
   });
 }
 
@@ -68,8 +72,8 @@ void order_by_count(Backend& backend, CovisitModel<Backend>& model) {
         return factors[item].other > FLT_MAX ? most : most - static_cast<std::uint64_t>(counts[item]);
       });
   const std::int32_t* ranks = model.order.ranks.data();
-  Event* events = model.events.data();
-  backend.each(log.rows.entries, [=] ITEMSIM_SHARED(std::int64_t at) { events[at].column = ranks[log.indices[at]]; });
+  model.event_columns = tabulate<std::int32_t>(backend, log.rows.entries,
+                                               [=] ITEMSIM_SHARED(std::int64_t at) { return ranks[log.indices[at]]; });
 }
 
 template <class Backend>
@@ -106,9 +110,9 @@ CovisitModel<Backend> make_covisit_model(Backend& backend, EventLog<Backend> all
   const Decay decay(params,
                     backend.max(users.count, [=] ITEMSIM_SHARED(std::int64_t user) { return users.length(user); }));
 
-  model.events = number_steps(backend, log);
-  const Reach<Backend> reach{users,         model.events.data(), std::isinf(decay.seconds) ? nullptr : log.times,
-                             decay.seconds, decay.steps_back,    decay.steps_ahead};
+  model.steps = number_steps(backend, log);
+  const Reach<Backend> reach{users,         data_or_null(model.steps), std::isinf(decay.seconds) ? nullptr : log.times,
+                             decay.seconds, decay.steps_back,          decay.steps_ahead};
   model.by_item =
       backend.template by_column<Occurrence>(log.csr, [=] ITEMSIM_SHARED(std::int64_t user, std::int64_t at) {
         return reach.occurrence(user, static_cast<std::int32_t>(at));
@@ -135,6 +139,7 @@ CovisitModel<Backend> make_covisit_model(Backend& backend, EventLog<Backend> all
   order_by_count(backend, model);
   model.products = count_pairs(backend, rows, params);
   model.largest_ratings = find_largest_ratings(backend, rows);
+  rows.event_columns = model.event_columns.data();
   rows.products = model.products.data();
   rows.factors = model.factors.data();
   rows.columns = model.order.columns.data();

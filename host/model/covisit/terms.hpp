@@ -23,13 +23,7 @@ ITEMSIM_SHARED inline std::uint64_t units_of(Term term) {
   return static_cast<std::uint64_t>(static_cast<std::int64_t>(bits_as<float>(term)));
 }
 
-// One row of the log. They stand by user, and in order.
-struct alignas(8) Event {
-  std::int32_t column;
-  std::int32_t step;  // counted through the whole log
-};
-
-// The events that one event is paired with, itself among them.
+// The events that one event is paired with, itself among them. Events are the log's rows, by user and in order.
 struct Window {
   std::int32_t begin;
   std::int32_t end;
@@ -49,11 +43,15 @@ struct Occurrence {
 template <class Backend>
 struct Reach {
   Segments<Backend> users;
-  const Event* events;
-  const double* times;  // null if they set no limit
+  const std::int32_t* steps;  // counted through the whole log; null if each event is one
+  const double* times;        // null if they set no limit
   double seconds;
   std::int32_t steps_back;
   std::int32_t steps_ahead;
+
+  [[nodiscard]] ITEMSIM_SHARED std::int64_t step_of(std::int64_t position) const {
+    return steps != nullptr ? steps[position] : position;
+  }
 
   [[nodiscard]] ITEMSIM_SHARED Window window(std::int64_t user, std::int32_t position) const {
     return {position - count<-1>(position, position - static_cast<std::int32_t>(users.offsets[user]), steps_back),
@@ -71,14 +69,14 @@ struct Reach {
  private:
   // How many of the user's `most` events in one direction are within reach.
   template <int kDirection>
-  [[nodiscard]] ITEMSIM_SHARED std::int32_t count(std::int32_t position, std::int32_t most, std::int32_t steps) const {
+  [[nodiscard]] ITEMSIM_SHARED std::int32_t count(std::int32_t position, std::int32_t most, std::int32_t limit) const {
     const auto is_near = [&](std::int32_t distance) {
       const std::int32_t other = position + kDirection * distance;
-      const bool in_steps = kDirection * (events[other].step - events[position].step) <= steps;
+      const bool in_steps = kDirection * (step_of(other) - step_of(position)) <= limit;
       return times == nullptr ? in_steps : in_steps & (kDirection * (times[other] - times[position]) < seconds);
     };
     // Mostly a step is one event, and the window is as long as it may be.
-    if (steps < most && !is_near(steps + 1)) most = steps;
+    if (limit < most && !is_near(limit + 1)) most = limit;
     if (is_near(most)) return most;
     std::int32_t near = 0;
     for (std::int32_t open = most; open > 1; open -= open / 2) near += is_near(near + open / 2) ? open / 2 : 0;
@@ -91,6 +89,7 @@ template <class Backend>
 struct CovisitRows {
   Formula formula;
   Reach<Backend> reach;
+  const std::int32_t* event_columns;
   Segments<Backend> items;  // of the occurrences
   const Occurrence* occurrences;
   const float* weights;      // by user
@@ -122,20 +121,20 @@ struct CovisitRows {
   // item's own too. Terms are in units of 1 / scale.
   template <class Visit>
   ITEMSIM_SHARED void for_each_term(Occurrence own, Window window, int stride, float scale, Visit visit) const {
-    const std::int32_t step = reach.events[own.position].step;
+    const std::int64_t step = reach.step_of(own.position);
     const float weight = scale * weights[own.user];
     const bool is_plain = fade_times == nullptr && ratings == nullptr;
     for (std::int64_t at = window.begin; is_plain && at < window.end; at += stride) {
-      visit(at, reach.events[at].column, term_of(weight * decays[reach.events[at].step - step]));
+      visit(at, event_columns[at], term_of(weight * decays[reach.step_of(at) - step]));
     }
     for (std::int64_t at = window.begin; !is_plain && at < window.end; at += stride) {
-      const std::int32_t distance = reach.events[at].step - step;
+      const std::int64_t distance = reach.step_of(at) - step;
       const double rating = ratings != nullptr ? ratings[at] : 1;
       const double fade = fade_times == nullptr
                               ? 1
                               : portable_exp2(-fabs(fade_times[at] - fade_times[own.position]) * half_lives_a_second);
       if (rating == 0 || decays[greater(distance, -distance)] * fade < kLeastDecay) continue;
-      visit(at, reach.events[at].column, term_of(static_cast<float>(weight * decays[distance] * fade * rating)));
+      visit(at, event_columns[at], term_of(static_cast<float>(weight * decays[distance] * fade * rating)));
     }
   }
 
