@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/parallel.hpp"
+#include "base/prefetch.hpp"
 #include "itemsim/array.hpp"
 
 namespace itemsim {
@@ -37,13 +38,14 @@ class Grouping {
   Array<std::int64_t>& offsets() { return offsets_; }
 
   // For each part of the positions, gets a mover from mover_from(first position) and calls
-  // mover(position, destination) for its positions in rising order. Call it once.
-  template <class MoverFrom>
-  void scatter(const MoverFrom& mover_from) {
-    if (keys_.size() <= UINT32_MAX) return scatter_with(counters_, mover_from);
+  // mover(position, destination) for its positions in rising order. Call it once. If the array of the
+  // destinations is given, they are fetched ahead, which pays where a move is much work.
+  template <class MoverFrom, class Record = void>
+  void scatter(const MoverFrom& mover_from, const Record* destinations = nullptr) {
+    if (keys_.size() <= UINT32_MAX) return scatter_with(counters_, mover_from, destinations);
     std::vector<Array<std::int64_t>> wide;
     for (const auto& counts : counters_) wide.emplace_back(counts.begin(), counts.end());
-    scatter_with(wide, mover_from);
+    scatter_with(wide, mover_from, destinations);
   }
 
  private:
@@ -52,8 +54,9 @@ class Grouping {
     return static_cast<std::int64_t>(keys_.size()) * part / parts();
   }
 
-  template <class Cursor, class MoverFrom>
-  void scatter_with(std::vector<Array<Cursor>>& cursors, const MoverFrom& mover_from) {
+  template <class Cursor, class MoverFrom, class Record>
+  void scatter_with(std::vector<Array<Cursor>>& cursors, const MoverFrom& mover_from, const Record* destinations) {
+    constexpr std::int64_t kAhead = 12;
     parallel_for(std::ssize(offsets_) - 1, threads_, [&](std::int64_t group) {
       auto next = static_cast<Cursor>(offsets_[group]);
       for (auto& part : cursors) next += std::exchange(part[group], next);
@@ -63,6 +66,10 @@ class Grouping {
       Cursor* next = cursors[part].data();
       const std::int32_t* keys = keys_.data();
       for (std::int64_t at = start(part), end = start(part + 1); at < end; ++at) {
+        if constexpr (!std::is_void_v<Record>) {
+          prefetch(next + keys[std::min(at + 2 * kAhead, end - 1)]);
+          prefetch(destinations + next[keys[std::min(at + kAhead, end - 1)]]);
+        }
         mover(at, static_cast<std::int64_t>(next[keys[at]]++));
       }
     });

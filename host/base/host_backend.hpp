@@ -87,24 +87,28 @@ class HostBackend {
   template <class T, class F>
   [[nodiscard]] Grouped<HostBackend, T> by_column(Csr<HostBackend> csr, F f) const {
     Array<T> records(csr.rows.entries);
-    auto offsets = scatter_entries(csr, [f, out = records.data()](std::int64_t row, std::int64_t from,
-                                                                  std::int64_t to) { out[to] = f(row, from); });
+    auto offsets = scatter_entries(
+        csr,
+        [f, out = records.data()](std::int64_t row, std::int64_t from, std::int64_t to) { out[to] = f(row, from); },
+        records.data());
     return {std::move(offsets), std::move(records)};
   }
 
  private:
   // Calls move(row, position, position by column) for each entry, and returns where each column starts.
-  template <class Move>
-  Array<std::int64_t> scatter_entries(Csr<HostBackend> csr, Move move) const {
+  template <class Move, class Record = void>
+  Array<std::int64_t> scatter_entries(Csr<HostBackend> csr, Move move, const Record* destinations = nullptr) const {
     const Segments<HostBackend> rows = csr.rows;
     Grouping grouping({csr.indices, static_cast<std::size_t>(rows.entries)}, csr.columns, threads_);
-    grouping.scatter([&](std::int64_t first) {
-      return [rows, move, row = segment_from(rows.offsets, rows.count, first + 1) - 1](std::int64_t from,
-                                                                                       std::int64_t to) mutable {
-        while (rows.offsets[row + 1] <= from) ++row;
-        move(row, from, to);
-      };
-    });
+    grouping.scatter(
+        [&](std::int64_t first) {
+          return [rows, move, row = segment_from(rows.offsets, rows.count, first + 1) - 1](std::int64_t from,
+                                                                                           std::int64_t to) mutable {
+            while (rows.offsets[row + 1] <= from) ++row;
+            move(row, from, to);
+          };
+        },
+        destinations);
     return std::move(grouping.offsets());
   }
 

@@ -101,6 +101,8 @@ class alignas(64) CovisitWorker {
         if (waiting >= kBatch) add_batch(std::exchange(waiting, 0));
       }
     }
+    // In a short row, nearly every sum is scored.
+    for (std::size_t at = 0; touched_count_ == 0 && at < waiting; ++at) prefetch(rows.columns + batch_columns_[at]);
     add_batch(waiting);
     visit_ = visit;
   }
