@@ -99,7 +99,7 @@ def compare(arguments: argparse.Namespace, folder: Path) -> bool:
     for name, command in commands.items():
         try:
             runs = []
-            for _ in range(arguments.repeats):
+            for _ in range(arguments.repeats if name == "itemsim" else 1):
                 output.unlink(missing_ok=True)
                 runs.append(measure(arguments.build / "itemsim_bench", command, arguments.timeout, 0))
         except (Failed, Unavailable) as reason:
@@ -122,7 +122,7 @@ def main() -> int:
     parser.add_argument("--log", type=Path, help="a CSV file with whole numbers and Unix seconds, in its place")
     parser.add_argument("--columns", nargs=3, default=["user", "item", "timestamp"])
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
-    parser.add_argument("--repeats", type=int, default=2)
+    parser.add_argument("--repeats", type=int, default=5, help="of itemsim; a peer takes long enough once")
     parser.add_argument("--timeout", type=float, default=900)
     parser.add_argument("--as-peer", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
