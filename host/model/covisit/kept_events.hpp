@@ -23,10 +23,11 @@ void check_events(Backend& backend, EventLog<Backend> log, const SimilarityParam
     throw InputError(spelled("`--measure covisit` takes at most 2^31 - 1 rows at once; use Spark, or `--last-steps`"));
   if ((params.time_window || params.half_life) && csr.rows.entries > 0 &&
       (log.times == nullptr || log.times_lack_unit)) {
-    throw InputError(spelled_option(params.time_window ? "--time-window" : "--half-life") +
-                     spelled(log.times == nullptr
-                                 ? " needs times, and the log has none"
-                                 : " needs real times, and the log's are not plainly Unix times; give `--time-unit`"));
+    throw InputError(
+        spelled_option(params.time_window ? "--time-window" : "--half-life") +
+        spelled(log.times == nullptr
+                    ? " needs times, and the log has none"
+                    : " needs dates or Unix times; if the log's times are other numbers, give `--time-unit`"));
   }
   check_offsets(backend, csr.rows);
   const auto faults = backend.max_segments(csr.rows, [=] ITEMSIM_SHARED(std::int64_t user, std::int64_t at) {
