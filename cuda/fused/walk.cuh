@@ -216,7 +216,8 @@ class Walk {
   // That user's element of another array, which takes a shift less than going by its number.
   template <class T>
   __device__ static T of_owner(SharedArray<T> array, std::uint32_t owner) {
-    return shared_at<T>(array.offset + std::uint32_t{sizeof(T) / sizeof(std::uint32_t)} * owner);
+    constexpr std::uint32_t kWordBytes = sizeof(std::uint32_t);
+    return shared_at<T>(array.offset + std::uint32_t{sizeof(T) / kWordBytes} * owner);
   }
 
   template <class Visit>
