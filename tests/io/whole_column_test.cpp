@@ -177,8 +177,8 @@ TEST_F(WholeColumn, ColumnsInMemoryGetTheSameChecks) {
 TEST_F(WholeColumn, PairsThatCountNothingAreNoInteractions) {
   const std::string rows = "\na,x,2\na,y,1\na,y,-1\nb,x,0\na,z,0.1\na,z,0.2\na,z,-0.3\nc,x,3\nc,x,-1\n";
   for (const bool keep_ratings : {true, false}) {
-    for (const std::string name : {"plays", "label", "weight"}) {
-      const Log log = read_log(save("log.csv", "user,item," + name + rows), {.keep_ratings = keep_ratings});
+    for (const std::string header : {"user,item,plays", "user,item,label", "user,item,weight"}) {
+      const Log log = read_log(save("log.csv", header + rows), {.keep_ratings = keep_ratings});
       EXPECT_EQ(lines_of(*log.user_ids), (Lines{"a", "c"}));
       EXPECT_EQ(lines_of(*log.item_ids), Lines{"x"});
       EXPECT_THAT(log.matrix.row_counts, ElementsAre(1, 2));
