@@ -6,8 +6,10 @@
 #include <cstdint>
 #include <exception>
 #include <mutex>
+#include <span>
 
 #include "base/thread_pool.hpp"
+#include "itemsim/array.hpp"
 #include "itemsim/errors.hpp"
 #include "itemsim/execution.hpp"
 
@@ -76,6 +78,19 @@ void parallel_segments(const std::int64_t* offsets, std::int64_t segments, int t
     const std::int64_t end = segment_from(offsets, segments, (task + 1) * kGrain);
     for (std::int64_t at = segment_from(offsets, segments, task * kGrain); at < end; ++at) run(at, worker);
   });
+}
+
+// A copy of the values as `To`, made by several threads.
+template <class To, class From>
+Array<To> converted(std::span<const From> values, int threads) {
+  // A huge page a task, or several threads would clear each.
+  constexpr std::int64_t kGrain = (std::int64_t{2} << 20) / sizeof(To);
+  Array<To> copy(values.size());
+  parallel_ranges(std::ssize(values), kGrain, threads, [&](std::int64_t begin, std::int64_t end, int /*worker*/) {
+    std::transform(values.begin() + begin, values.begin() + end, copy.begin() + begin,
+                   [](From value) { return static_cast<To>(value); });
+  });
+  return copy;
 }
 
 }  // namespace itemsim

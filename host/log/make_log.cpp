@@ -113,23 +113,12 @@ Matrix merged_matrix(Rows& rows, Array<std::int64_t> starts, const LogOptions& o
   return matrix;
 }
 
-template <class T>
-Array<T> copy_of(const Array<T>& values, int threads) {
-  // A huge page a task, or several threads would clear each.
-  constexpr std::int64_t kGrain = (std::int64_t{2} << 20) / sizeof(T);
-  Array<T> copy(values.size());
-  parallel_ranges(std::ssize(values), kGrain, threads, [&](std::int64_t begin, std::int64_t end, int /*worker*/) {
-    std::copy(values.begin() + begin, values.begin() + end, copy.begin() + begin);
-  });
-  return copy;
-}
-
 // Of sorted rows, which lose their times.
 Events take_events(Rows& rows, const Array<std::int64_t>& starts, int threads) {
   Events events{starts,
-                copy_of(rows.items, threads),
+                converted<std::int32_t, std::int32_t>(rows.items, threads),
                 std::exchange(rows.times, {}),
-                copy_of(rows.ratings, threads),
+                converted<double, double>(rows.ratings, threads),
                 rows.steps == Steps::each_row,
                 rows.times_lack_unit};
   if (rows.steps == Steps::each_user) {

@@ -16,13 +16,6 @@ void visit_values(const AnyInput& values, const Visit& visit) {
   visit_as<double, float, std::int64_t, std::int32_t, std::int8_t, std::uint8_t, bool>(values, visit);
 }
 
-template <class To, class From>
-Array<To> converted(std::span<const From> values, int threads) {
-  Array<To> result(values.size());
-  parallel_for(std::ssize(values), threads, [&](std::int64_t at) { result[at] = static_cast<To>(values[at]); });
-  return result;
-}
-
 // Whether `holds(at)` for every index below `count`. Counting keeps the loop in vector instructions.
 template <class Holds>
 bool all_hold(std::int64_t count, int threads, const Holds& holds) {
