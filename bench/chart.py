@@ -14,7 +14,12 @@ WIDTH = 760
 BARS_LEFT = 170
 BARS_WIDTH = 440
 LINE = 20
-PEER_LABELS = {"pipeline": "Arrow + similaripy", "numpy": "dense NumPy", "librecommender": "LibRecommender"}
+PEER_LABELS = {
+    "pipeline": "Arrow + similaripy",
+    "numpy": "dense NumPy",
+    "librecommender": "LibRecommender",
+    "lenskit": "LensKit",
+}
 STYLE = """
 text { font: 13px system-ui, sans-serif; fill: #1f2328 }
 .title { font-weight: 600 } .note { fill: #59636e; font-size: 12px }

@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from cases import Case
 from processes import Finished, Unavailable, execute, measure
+from results import duration
 from workspace import WORKER, Workspace
 
 SECONDS_IN = {"ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0}
 COMPUTING_TASKS = ("similarity", "recommend", "evaluate", "tune")
 SIMILARIPY_MEASURES = ("itemcf", "cosine", "jaccard", "dice", "tversky", "dot", "rp3beta")
+JOBS_PER_CORE = 2
 
 
 @dataclass
@@ -27,6 +31,7 @@ class Timing:
     stages: dict[str, float] = field(default_factory=dict)
     engine: str = ""
     answer: Any = None
+    note: str = ""
 
 
 @dataclass
@@ -54,6 +59,17 @@ class Bench:
 
     def contenders(self, case: Case) -> Iterator[Contender]:
         """The first one's answer is the one that the others must give."""
+        if case.task == "jobs":
+            yield Contender("default threads", partial(self._jobs, case))
+            yield Contender("--threads 1", partial(self._jobs, case, "--threads", 1), peer=True)
+        elif case.task == "estimate":
+            yield Contender("C++ cpu", partial(self._estimated, case))
+        else:
+            yield from self._interfaces(case)
+            for peer in peers_of(case):
+                yield Contender(peer, partial(self._worker, case, peer, self.peer_python), peer=True)
+
+    def _interfaces(self, case: Case) -> Iterator[Contender]:
         computes = case.task in COMPUTING_TASKS and (case.whole or case.task == "similarity")
         swing = case.options.get("measure") == "swing"
         engines = [engine for engine in self.engines if not (swing and engine == "cusparse")] if computes else ["cpu"]
@@ -71,8 +87,6 @@ class Bench:
         if case.whole and case.task == "similarity" and case.log.form == "csv":
             frame = partial(self._worker, case, "itemsim_frame", self.python, engines[0])
             yield Contender(f"DataFrame {engines[0]}", frame)
-        for peer in peers_of(case):
-            yield Contender(peer, partial(self._worker, case, peer, self.peer_python), peer=True)
 
     @property
     def _output(self) -> Path:
@@ -84,16 +98,22 @@ class Bench:
         scope = {"whole": 1, "output": str(self._output)} if case.whole else {}
         return {**files, **limits, **scope, **case.options, "engine": engine}
 
-    def _execute(self, *command: object) -> Finished:
+    def _remove_outputs(self) -> None:
         for old in self.workspace.folder.glob("output.*"):
             old.unlink()
+
+    def _execute(self, *command: object) -> Finished:
+        self._remove_outputs()
         return measure(self.workspace.driver, command, self.timeout, self.threads)
 
     def _best_process(self, *command: object) -> Finished:
+        return self._best_of(partial(self._execute, *command))
+
+    def _best_of(self, attempt: Callable[[], Finished]) -> Finished:
         start = time.perf_counter()
-        runs = [self._execute(*command)]
+        runs = [attempt()]
         while len(runs) < self.repeats and time.perf_counter() - start < self.patience:
-            runs.append(self._execute(*command))
+            runs.append(attempt())
         return min(runs, key=lambda run: run.seconds)
 
     def _answered(self, timing: Timing) -> Timing:
@@ -128,10 +148,41 @@ class Bench:
         recall = json.loads(run.out)["metrics"]["recall@100"] if case.task == "evaluate" else None
         return self._answered(Timing(run.seconds, run.peak_bytes, seconds, chosen[1] if chosen else "", recall))
 
-    def _library(self, case: Case, engine: str) -> Timing:
+    def _jobs(self, case: Case, *options: object) -> Timing:
+        """More commands at once than there are cores, until the last has ended."""
+        command = [self.workspace.program, "similarity", self.workspace.file(case.log), "--engine", "cpu", *options]
+        count = JOBS_PER_CORE * len(os.sched_getaffinity(0))
+        outputs = [self._output, *(self._output.with_suffix(f".{job}.json") for job in range(1, count))]
+
+        def run_one(output: Path) -> Finished:
+            return measure(self.workspace.driver, [*command, "-o", output], self.timeout, None)
+
+        def run_all() -> Finished:
+            self._remove_outputs()
+            start = time.perf_counter()
+            with ThreadPoolExecutor(count) as pool:
+                peak_bytes = sum(run.peak_bytes for run in pool.map(run_one, outputs))
+            return Finished("", "", time.perf_counter() - start, peak_bytes)
+
+        best = self._best_of(run_all)
+        return self._answered(Timing(best.seconds, best.peak_bytes, note=f"{count} jobs"))
+
+    def _drive(self, case: Case, engine: str) -> Finished:
         settings = (f"{name}={value}" for name, value in self._settings(case, engine).items())
-        run = self._execute(self.workspace.driver, case.task, *settings)
+        return self._execute(self.workspace.driver, case.task, *settings)
+
+    def _library(self, case: Case, engine: str) -> Timing:
+        run = self._drive(case, engine)
         return self._answered(Timing(peak_bytes=run.peak_bytes, **json.loads(run.out)))
+
+    def _estimated(self, case: Case) -> Timing:
+        """The time of `similarity`, beside that of `estimate`, which is the call behind `itemsim inspect`."""
+        expected = float(self._drive(case, "cpu").out)
+        note = f"estimated {duration(expected)}"
+        if expected > self.timeout:
+            raise Unavailable(f"{note}, which is past --timeout")
+        timing = self._library(replace(case, task="similarity"), "cpu")
+        return replace(timing, note=f"{note}, {expected / timing.seconds:.2f} of the time")
 
     def _worker(self, case: Case, name: str, python: Path, engine: str = "") -> Timing:
         if not python.exists():
@@ -156,6 +207,8 @@ def peers_of(case: Case) -> list[str]:
     if name == "swing":
         # Both need hours, or users x users memory, on the larger shapes.
         return {"tiny": ["numpy", "librecommender"], "movies-1m": ["numpy"]}.get(case.log.shape, [])
-    if name == "itemcf":
-        return ["similaripy", "sparse_dot_topn", "implicit"]
-    return ["similaripy"] if name in SIMILARIPY_MEASURES and case.options.get("values", "rating") == "rating" else []
+    if name not in SIMILARIPY_MEASURES or case.options.get("values", "rating") != "rating":
+        return []
+    if name not in ("itemcf", "cosine"):
+        return ["similaripy"]
+    return ["similaripy", "sparse_dot_topn", "implicit", *(["lenskit"] if case.task == "similarity" else [])]

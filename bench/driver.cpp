@@ -1,6 +1,7 @@
 // Times the library's calls for bench/run.py, and hands logs and results to its other contenders.
 // usage: itemsim_bench TASK KEY=VALUE...
 #include <fmt/format.h>
+#include <hwy/targets.h>
 #include <spawn.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -10,6 +11,7 @@
 #include <cmath>
 #include <functional>
 #include <map>
+#include <random>
 
 #include "itemsim/evaluate.hpp"
 #include "itemsim/io.hpp"
@@ -143,6 +145,16 @@ void export_lists(const Lists& lists, const std::string& prefix) {
   save(prefix + ".list_entries", entries);
 }
 
+// The same whole numbers in every run, for a log that has no ratings of its own.
+Log with_stars(Log log) {
+  constexpr unsigned kSeed = 1;
+  constexpr unsigned kMostStars = 5;
+  std::mt19937 random(kSeed);
+  log.matrix.ratings.resize(log.matrix.columns.size());
+  for (double& rating : log.matrix.ratings) rating = static_cast<double>(1 + random() % kMostStars);
+  return log;
+}
+
 // As a plain table with one row for each pair, which every peer reads alike.
 void flatten(const Log& log, const std::string& path) {
   Rows rows{log.user_ids, log.item_ids, {}, log.matrix.columns, log.matrix.ratings};
@@ -180,8 +192,12 @@ void run_task(const std::string& task, const Settings& settings) {
   const auto time = [&](const auto& run, const auto& answer_of) { time_runs(settings, execution, run, answer_of); };
 
   if (task == "gpu") return fmt::print("{}", gpu_obstacle());
+  if (task == "simd") return fmt::print("{}", hwy::TargetName(hwy::SupportedAndGeneratedTargets().front()));
   if (task == "sample") return fmt::print("{}", sample_of(read_neighbors({output})));
   if (task == "flatten") return flatten(read(path, execution), output);
+  if (task == "add-stars") return flatten(with_stars(read(path, execution)), output);
+  if (task == "estimate")
+    return fmt::print("{}", estimate(read(path, execution).matrix.view(), params, execution).cpu_seconds);
   if (task == "count") return print_counts(read(path, execution));
   if (task == "export") return export_log(read(path, execution), output);
   if (task == "export-lists") return export_lists(similarity(read(path, execution), params, execution).lists, output);

@@ -51,6 +51,7 @@ class Job:
         self.task: str = settings.get("task", "")
         self.log: str = settings["log"]
         self.threads: int = settings.get("threads", 0)
+        self.measure: str = settings.get("measure", "itemcf")
         self.k: int = settings.get("k", 100)
         self._stages: dict[str, float] = {}
 

@@ -14,6 +14,7 @@ import scipy.sparse as sp
 from job import Job, Report, Sparse
 
 RECOMMENDATIONS = 100
+SMALLEST_FLOAT = float(np.finfo(np.float32).smallest_normal)
 
 
 def itemcf_factor(matrix: Sparse) -> Sparse:
@@ -25,12 +26,25 @@ def itemcf_factor(matrix: Sparse) -> Sparse:
     return sp.csr_matrix((values, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
-def time_product(job: Job, gram: Callable[[Sparse], Sparse], recommend: Callable[[Sparse, Sparse], Sparse]) -> Report:
-    """`gram` gives the top k + 1 of each row of B'B, and `recommend` the top unseen items of histories x lists."""
+def cosine_factor(matrix: Sparse) -> Sparse:
+    """The matrix with columns of length 1."""
+    squares = np.bincount(matrix.indices, np.square(matrix.data), matrix.shape[1])
+    by_item = squares.astype(np.float32).clip(SMALLEST_FLOAT) ** -0.5
+    return sp.csr_matrix((matrix.data * by_item[matrix.indices], matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def time_gram(job: Job, gram: Callable[[Sparse], Sparse]) -> Report:
+    """`gram` gives the top k + 1 of each row of B'B, or the top k without the diagonal."""
     matrix = job.matrix()
+    factor = {"itemcf": itemcf_factor, "cosine": cosine_factor}[job.measure]
+    return job.best_of(lambda: gram(factor(matrix)), job.sample)
+
+
+def time_product(job: Job, gram: Callable[[Sparse], Sparse], recommend: Callable[[Sparse, Sparse], Sparse]) -> Report:
+    """`recommend` gives the top unseen items of histories x lists."""
     if job.task == "similarity":
-        return job.best_of(lambda: gram(itemcf_factor(matrix)), job.sample)
-    neighbors = job.neighbors()
+        return time_gram(job, gram)
+    matrix, neighbors = job.matrix(), job.neighbors()
     if job.task == "recommend":
         return job.best_of(lambda: recommend(matrix, neighbors), job.sample)
     test, sizes = job.test_matrix()
@@ -49,7 +63,7 @@ def time_product(job: Job, gram: Callable[[Sparse], Sparse], recommend: Callable
 def similaripy(job: Job) -> Report:
     library = import_module("similaripy")
     common = {"verbose": False, "format_output": "csr", "num_threads": job.threads}
-    measure = job.settings.get("measure", "itemcf")
+    measure = job.measure
     if measure != "itemcf":
         matrix = job.matrix()
         function = getattr(library, {"dot": "dot_product"}.get(measure, measure))
@@ -88,6 +102,20 @@ def implicit(job: Job) -> Report:
         return sp.csr_matrix((scores.ravel().clip(0), items.ravel().clip(0), offsets), shape=seen.shape)
 
     return time_product(job, gram, recommend)
+
+
+def lenskit(job: Job) -> Report:
+    """The kernel that ItemKNNScorer.train calls. Train itself needs a Dataset, and always centres ratings."""
+    import_module("lenskit.parallel").initialize(threads=job.threads)
+    kernel, rows = import_module("lenskit._accel").knn, import_module("lenskit.data.matrix").SparseRowArray
+    arrow = import_module("pyarrow")
+
+    def gram(factor: Sparse) -> Sparse:
+        by_user, by_item = rows.from_scipy(factor), rows.from_scipy(factor.T)
+        chunks = kernel.compute_similarities(by_user, by_item, factor.shape, SMALLEST_FLOAT, job.k, None)
+        return rows.from_array(arrow.chunked_array(chunks).combine_chunks()).to_scipy()
+
+    return time_gram(job, gram)
 
 
 def pipeline(job: Job) -> Report:

@@ -52,7 +52,7 @@ def execute(command: Sequence[object], timeout: float | None = None, threads: in
     return Finished(out, err)
 
 
-def measure(driver: Path, command: Sequence[object], timeout: float, threads: int) -> Finished:
+def measure(driver: Path, command: Sequence[object], timeout: float, threads: int | None) -> Finished:
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "report")
         finished = execute([driver, "watch", report, *command], timeout, threads)

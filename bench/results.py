@@ -63,6 +63,8 @@ def row_lines(row: Row) -> Iterator[str]:
         details = [f"{stage} {duration(seconds)}" for stage, seconds in entry.stages.items()]
         if row.suite == "formats":
             details.append(f"{counts['bytes'] / entry.seconds / 1e6:,.0f} MB/s")
+        if row.suite == "jobs" and peer and peer.seconds and not entry.peer:
+            details.append(f"{entry.seconds / peer.seconds:.2f} of the time with {peer.name}")
         if entry.name.endswith(" auto"):
             interface = entry.name.removesuffix("auto")
             fixed = [other.seconds for other in row.entries if other.name in (f"{interface}cpu", f"{interface}gpu")]

@@ -21,6 +21,14 @@ from workspace import Workspace
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
 ENGINES = ["cpu", "gpu", "cusparse", "auto"]
+AVX2_LIBRARY = "libitemsim_avx2.so"  # beside the driver
+# NumPy ignores the names that it does not know: it has X86_V4 since 2.4, and had the AVX512 names before.
+AVX2_VARIABLES = {
+    "ARROW_USER_SIMD_LEVEL": "AVX2",
+    "GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX512F,-AVX512CD,-AVX512BW,-AVX512DQ,-AVX512VL",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512F AVX512CD AVX512_SKX AVX512_CLX AVX512_CNL AVX512_ICL AVX512_SPR",
+    "OPENBLAS_CORETYPE": "Haswell",
+}
 
 
 def words(text: str) -> list[str]:
@@ -36,9 +44,10 @@ def parse_arguments() -> argparse.Namespace:
     add("--match", default="", help="only cases whose title matches this regular expression")
     add("--only", default="", help="only contenders whose name matches this regular expression")
     add("--scale", type=float, default=1, help="multiplies the users of the shapes larger than movies-1m (1)")
-    add("--logs", type=Path, help="a folder that holds public logs, for the suite 'real'")
+    add("--logs", type=Path, help="a folder that holds public logs, for the suites real, cosine and estimates")
     add("--engines", type=words, help="Python runs the first (all that the machine has)")
     add("--threads", type=int, default=len(os.sched_getaffinity(0)), help="for every contender (every core)")
+    add("--avx2", action="store_true", help="holds every contender to AVX2, on a processor that has AVX-512")
     add("--repeats", type=int, default=3, help="the best of this many runs counts (3)")
     add("--patience", type=float, default=10, help="seconds after which a contender is not run again (10)")
     add("--timeout", type=float, default=600, help="seconds after which a contender is cut off (600)")
@@ -59,11 +68,24 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def describe_machine(threads: int, gpu: bool) -> dict[str, object]:
+def instruction_set(driver: Path) -> str:
+    """The best that Highway may use, by Highway's name for it."""
+    return execute([driver, "simd"]).out
+
+
+def hold_to_avx2(driver: Path) -> None:
+    """In every process that is started from now on."""
+    os.environ.update(AVX2_VARIABLES, LD_PRELOAD=str(driver.resolve().with_name(AVX2_LIBRARY)))
+    if (found := instruction_set(driver)) != "AVX2":
+        sys.exit(f"--avx2 needs AVX2, {AVX2_LIBRARY} and a shared Highway library, but the driver uses {found}")
+
+
+def describe_machine(simd: str, threads: int, gpu: bool) -> dict[str, object]:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     cards = sorted(Path("/proc/driver/nvidia/gpus").glob("*/information")) if gpu else []
     card = re.search(r"Model:\s*(.*)", cards[0].read_text()) if cards else None
-    return {"cpu": model[1] if model else platform.machine(), "threads": threads, "gpu": card[1] if card else gpu}
+    cpu = model[1] if model else platform.machine()
+    return {"cpu": cpu, "simd": simd, "threads": threads, "gpu": card[1] if card else gpu}
 
 
 def run_case(bench: Bench, suite: str, case: Case, only: str) -> Row:
@@ -85,14 +107,15 @@ def run_case(bench: Bench, suite: str, case: Case, only: str) -> Row:
             entry.note, entry.wrong = fault, True
             continue
         entry.seconds, entry.peak_bytes, entry.stages = timing.seconds, timing.peak_bytes, timing.stages
-        if contender.name.endswith("auto"):
-            entry.note = f"chose {timing.engine}"
+        entry.note = f"chose {timing.engine}" if contender.name.endswith("auto") else timing.note
     return row
 
 
 def main() -> int:
     arguments = parse_arguments()
     arguments.work.mkdir(parents=True, exist_ok=True)
+    if arguments.avx2:
+        hold_to_avx2(arguments.driver)
     obstacle = execute([arguments.driver, "gpu"]).out
     if obstacle:
         print(f"The GPU engines are not measured: {obstacle}")
@@ -106,7 +129,7 @@ def main() -> int:
         arguments.patience,
         arguments.timeout,
     )
-    machine = describe_machine(arguments.threads, not obstacle)
+    machine = describe_machine(instruction_set(arguments.driver), arguments.threads, not obstacle)
     print(", ".join(f"{name}: {value}" for name, value in machine.items() if value))
 
     rows: list[Row] = []

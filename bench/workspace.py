@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cases import REAL_LOGS, Log
+from cases import Log, real_log_at
 from processes import execute
 
 WORKER = Path(__file__).with_name("worker.py")
@@ -38,14 +38,17 @@ class Workspace:
 
         def flatten(path: Path) -> None:
             source = Path(log.source or "")
-            options = next(options for pattern, options in REAL_LOGS.items() if source.match(pattern))
+            options = (f"{name}={value}" for name, value in real_log_at(source).reading.items())
             if source.name == "ratings.csv":
                 path.symlink_to(source.resolve())
             else:
-                execute([self.driver, "flatten", f"log={source}", f"output={path}", *map("=".join, options.items())])
+                execute([self.driver, "flatten", f"log={source}", f"output={path}", *options])
+
+        def add_stars(path: Path) -> None:
+            execute([self.driver, "add-stars", f"log={self.file(replace(log, stars=False))}", f"output={path}"])
 
         make = flatten if log.source else rewrite if log.form in ("quoted.csv", "dates.csv") else generate
-        return self._made(f"{log.name}.{log.form}", make)
+        return self._made(f"{log.name}.{log.form}", add_stars if log.stars else make)
 
     def split(self, log: Log) -> tuple[Path, Path]:
         test = self.folder / f"{log.name}.test.csv"
