@@ -6,7 +6,8 @@ ITEMSIM := $(BUILD)/itemsim
 DEMO := $(BUILD)/demo
 CONFIGURE := cmake -S . -B $(BUILD) -G Ninja -DITEMSIM_ALL_GPUS=OFF \
   -DITEMSIM_PRECOMPILE=$(if $(CMAKE_CXX_COMPILER_LAUNCHER),OFF,ON)
-PACKAGES := g++:12 cmake:3.25 ninja-build libarchive-dev libcli11-dev:2.1 libfmt-dev:9 libhwy-dev:1.0 rapidjson-dev zlib1g-dev
+PACKAGES := g++:12 cmake:3.25 ninja-build libarchive-dev libcli11-dev:2.1 libdeflate-dev libfmt-dev:9 libhwy-dev:1.0 \
+  libisal-dev:2.30 rapidjson-dev
 TEST_PACKAGES := acl libgmock-dev libgtest-dev redis-server
 
 .PHONY: all demo configure-tests test clean

@@ -11,7 +11,9 @@ dependencies:
   - fmt
   - gmock
   - gxx_linux-64 =14
+  - isa-l
   - libarchive
+  - libdeflate
   - libhwy
   - make
   - ninja
@@ -19,7 +21,6 @@ dependencies:
   - rapidjson
   - redis-server
   - sysroot_linux-64 =2.28  # what is built runs wherever glibc is as new
-  - zlib
   # CUDA 12 runs on the drivers of 12 and 13, and from 12.8 on it knows every generation of GPU.
   - cuda-version =12.9
   - cuda-cudart-static

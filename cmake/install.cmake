@@ -14,4 +14,4 @@ install(EXPORT itemsim NAMESPACE itemsim:: FILE itemsim-targets.cmake DESTINATIO
 configure_package_config_file(cmake/itemsim-config.cmake.in itemsim-config.cmake INSTALL_DESTINATION ${package_dir})
 write_basic_package_version_file(itemsim-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/itemsim-config.cmake ${PROJECT_BINARY_DIR}/itemsim-config-version.cmake
-  DESTINATION ${package_dir})
+  cmake/itemsim-gzip.cmake DESTINATION ${package_dir})

@@ -12,7 +12,7 @@ with_tools() { micromamba run --prefix "$tools" "$@"; }
 rm -rf "$tools" dist/itemsim-*.whl
 micromamba create --yes --quiet --prefix "$tools" --file environment.yml
 for version in ${PYTHONS:-3.10 3.11 3.12}; do
-  micromamba install --yes --quiet --prefix "$tools" --channel conda-forge "python=$version" liblzma-devel patchelf
+  micromamba install --yes --quiet --prefix "$tools" --channel conda-forge "python=$version" liblzma-devel patchelf zlib
   with_tools pip install --quiet auditwheel 'nanobind<4' scikit-build-core wheel
 
   # Highway's library wants one function of a newer libgcc than old systems have, so it gets a copy of its own.

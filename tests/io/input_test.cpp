@@ -114,6 +114,27 @@ TEST_F(Reading, DamagedGzipIsRefused) {
   EXPECT_THAT(refusal(packed), mentions("damaged"));
 }
 
+TEST_F(Reading, GzipMembersMayMeetTheEndOfABufferAnywhere) {
+  constexpr std::size_t kBufferBytes = 1 << 17;
+  constexpr std::size_t kPlainHeaderBytes = 10;
+  // With extra data, a name, a comment and the header's own checksum.
+  const std::string header = "\x1f\x8b\x08\x1e\0\0\0\0\0\x03\x02\0xyname\0comment\0\x01\x7f"s;
+  const std::string member = header + gzip("3,4\n").substr(kPlainHeaderBytes);
+  const std::string first = gzip("1,2\n");
+  for (std::size_t before_end = 0; before_end <= member.size(); ++before_end) {
+    const std::string start = first + std::string(kBufferBytes - first.size() - before_end, '\0');
+    EXPECT_EQ(read(start + member + first), (Lines{"1|2|1", "3|4|1", "1|2|1"})) << before_end;
+  }
+  for (std::size_t size = 1; size < member.size(); ++size) {
+    EXPECT_THAT(refusal(first + member.substr(0, size)), mentions("truncated")) << size;
+  }
+  for (const std::size_t at : {0UL, 1UL, 2UL, header.size() - 1, member.size() - 5, member.size() - 1}) {
+    std::string damaged = member;
+    damaged[at] ^= 1;
+    EXPECT_THAT(refusal(first + damaged), mentions("damaged")) << at;
+  }
+}
+
 TEST_F(Reading, AFolderStandsForItsPartFiles) {
   save("parts/_SUCCESS", "");
   save("parts/.part-0.csv.crc", "\xFF");

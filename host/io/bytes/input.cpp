@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "io/bytes/gzip.hpp"
 #include "io/text/text.hpp"
 #include "itemsim/io.hpp"
 
@@ -15,7 +16,6 @@ namespace fs = std::filesystem;
 using namespace std::string_view_literals;
 
 constexpr std::size_t kHeadBytes = (std::size_t{1} << 20) + (std::size_t{1} << 16);
-constexpr std::string_view kGzipMagic = "\x1f\x8b";
 
 // Calls read_some(done) until there are `size` bytes or it finds the end.
 template <class ReadSome>

@@ -4,7 +4,6 @@
 #include <linux/limits.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <array>
@@ -14,10 +13,10 @@
 #include <random>
 
 #include "base/parallel.hpp"
+#include "io/bytes/gzip.hpp"
 #include "io/bytes/input.hpp"
 #include "io/bytes/turns.hpp"
 #include "io/text/text.hpp"
-#include "itemsim/array.hpp"
 #include "itemsim/output.hpp"
 
 namespace itemsim {
@@ -101,25 +100,6 @@ bool copy_access_list(const fs::path& old, int file) {
 // Some file systems cannot sync, and say so with EINVAL.
 bool sync_to_disk(const File& file) { return fsync(file.get()) == 0 || errno == EINVAL; }
 
-// A gzip member of its own, so that pieces can be compressed side by side.
-std::string_view compress(std::string_view text, Array<char>& out) {
-  z_stream state{};
-  if (deflateInit2(&state, 3, Z_DEFLATED, 16 + MAX_WBITS, 8, Z_DEFAULT_STRATEGY) != Z_OK) throw std::bad_alloc();
-  const std::unique_ptr<z_stream, decltype(&deflateEnd)> owner(&state, deflateEnd);
-  out.resize(deflateBound(&state, text.size()));
-  state.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(text.data()));
-  state.next_out = reinterpret_cast<Bytef*>(out.data());
-  for (int status = Z_OK; status != Z_STREAM_END;) {
-    constexpr std::size_t kMostAtOnce = std::size_t{1} << 30;
-    const std::size_t left = text.size() - state.total_in;
-    state.avail_in = static_cast<uInt>(std::min(left, kMostAtOnce));
-    state.avail_out = static_cast<uInt>(std::min(out.size() - state.total_out, kMostAtOnce));
-    status = deflate(&state, left <= kMostAtOnce ? Z_FINISH : Z_NO_FLUSH);
-    if (status < 0) throw FileError("zlib cannot compress the output");
-  }
-  return {out.data(), state.total_out};
-}
-
 }  // namespace
 
 fs::path replaced_file(const fs::path& path) {
@@ -194,7 +174,8 @@ void OutputFile::write_bytes(std::string_view bytes, std::int64_t offset) const 
 void OutputFile::write(std::int64_t pieces, int threads, Stage& stage, const PieceFormatter& format) {
   Turns turns;
   std::int64_t size = 0;
-  std::vector<Array<char>> compressed(threads);
+  // Each piece is a gzip member of its own, so that pieces can be compressed side by side.
+  std::vector<GzipPacker> packers(gzip_ ? threads : 0);
   // Even an empty gzip file has a member.
   const std::int64_t tasks = std::max<std::int64_t>(pieces, 1);
   parallel_tasks(tasks, threads, [&](std::int64_t piece, int worker) {
@@ -204,7 +185,7 @@ void OutputFile::write(std::int64_t pieces, int threads, Stage& stage, const Pie
         piece,
         [&] {
           if (piece < pieces) bytes = format(piece, worker);
-          if (gzip_) bytes = compress(bytes, compressed[worker]);
+          if (gzip_) bytes = packers[worker].member(bytes);
         },
         [&] {
           offset = std::exchange(size, size + std::ssize(bytes));

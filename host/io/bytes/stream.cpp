@@ -1,14 +1,11 @@
 #include "io/bytes/stream.hpp"
 
-#include <fmt/format.h>
 #include <iconv.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstdint>
 #include <cstring>
-#include <new>
 
 #include "base/message.hpp"
 #include "itemsim/array.hpp"
@@ -18,50 +15,6 @@ namespace itemsim {
 namespace {
 
 constexpr std::size_t kBufferBytes = std::size_t{1} << 17;
-
-class GzipStream : public Stream {
- public:
-  GzipStream(std::unique_ptr<Stream> source, std::string name) : source_(std::move(source)), name_(std::move(name)) {
-    if (inflateInit2(&state_, 16 + MAX_WBITS) != Z_OK) throw std::bad_alloc();
-  }
-  GzipStream(const GzipStream&) = delete;
-  GzipStream& operator=(const GzipStream&) = delete;
-  ~GzipStream() override { inflateEnd(&state_); }
-
-  std::size_t read(char* out, std::size_t size) override {
-    state_.next_out = reinterpret_cast<Bytef*>(out);
-    state_.avail_out = static_cast<uInt>(size);
-    while (state_.avail_out > 0) {
-      if (state_.avail_in == 0) {
-        state_.next_in = reinterpret_cast<Bytef*>(buffer_.data());
-        state_.avail_in = static_cast<uInt>(source_->read(buffer_.data(), buffer_.size()));
-      }
-      if (state_.avail_in == 0 && between_members_) break;
-      // Tapes and some stores pad a file with zeros.
-      if (between_members_ && *state_.next_in == 0) {
-        ++state_.next_in;
-        --state_.avail_in;
-        continue;
-      }
-      const int status = inflate(&state_, Z_NO_FLUSH);
-      between_members_ = status == Z_STREAM_END;
-      if (between_members_) inflateReset(&state_);
-      if (status == Z_MEM_ERROR) throw std::bad_alloc();
-      if (status == Z_BUF_ERROR) throw InputError(name_ + ": the gzip data is truncated");
-      if (status != Z_OK && !between_members_) {
-        throw InputError(fmt::format("{}: the gzip data is damaged ({})", name_, state_.msg ? state_.msg : "invalid"));
-      }
-    }
-    return size - state_.avail_out;
-  }
-
- private:
-  std::unique_ptr<Stream> source_;
-  std::string name_;
-  Array<char> buffer_ = Array<char>(kBufferBytes);
-  z_stream state_{};
-  bool between_members_ = false;
-};
 
 class DecodingStream : public Stream {
  public:
@@ -122,10 +75,6 @@ class DecodingStream : public Stream {
 };
 
 }  // namespace
-
-std::unique_ptr<Stream> gunzipped(std::unique_ptr<Stream> source, std::string name) {
-  return std::make_unique<GzipStream>(std::move(source), std::move(name));
-}
 
 std::unique_ptr<Stream> decoded(std::unique_ptr<Stream> source, std::string name, std::string encoding) {
   return std::make_unique<DecodingStream>(std::move(source), std::move(name), std::move(encoding));

@@ -14,9 +14,6 @@ class Stream {
   virtual std::size_t read(char* out, std::size_t size) = 0;
 };
 
-// Decompresses one gzip member or several. `name` is for messages.
-std::unique_ptr<Stream> gunzipped(std::unique_ptr<Stream> source, std::string name);
-
 struct Unpacked {
   std::unique_ptr<Stream> stream;
   std::string compression;  // empty if the bytes are passed on as they are
