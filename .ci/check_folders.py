@@ -7,7 +7,7 @@ from pathlib import Path
 # A folder may include from earlier lines, but not from the others on its own.
 ORDER = """
 host/base
-host/model
+host/base/containers host/model
 host/model/covisit host/model/options
 host/model/families
 host/log

@@ -1,6 +1,6 @@
 #include "base/host_backend.hpp"
 
-#include <hwy/contrib/sort/vqsort.h>
+#include "base/sort.hpp"
 
 namespace itemsim::cpu {
 
@@ -24,9 +24,8 @@ Array<std::int32_t> HostBackend::order_by(const Array<std::uint64_t>& keys, int 
 }
 
 Array<std::uint64_t> HostBackend::sorted_segments(Array<std::uint64_t> keys, Segments<HostBackend> segments) const {
-  const std::vector<hwy::Sorter> sorters(threads_);
-  parallel_segments(segments.offsets, segments.count, threads_, [&](std::int64_t segment, int worker) {
-    sorters[worker](keys.data() + segments.offsets[segment], segments.length(segment), hwy::SortDescending());
+  parallel_segments(segments.offsets, segments.count, threads_, [&](std::int64_t segment, int /*worker*/) {
+    sort_falling(keys.data() + segments.offsets[segment], segments.length(segment));
   });
   return keys;
 }

@@ -63,6 +63,20 @@ HWY_INLINE void store_where(Tag tag, hn::Vec<Tag> values, hn::Mask<Tag> mask, hn
   const auto raw = hn::BitCast(hn::RebindToUnsigned<Tag>(), values).raw;
   _mm512_storeu_si512(out, sizeof *out == 8 ? _mm512_mask_compress_epi64(raw, mask.raw, raw)
                                             : _mm512_mask_compress_epi32(raw, mask.raw, raw));
+#elif HWY_TARGET == HWY_AVX2
+  // For each mask of eight 32-bit lanes, the numbers of its set lanes as bytes.
+  static constexpr auto kSetLanes = [] {
+    std::array<std::uint64_t, 256> table{};
+    for (std::size_t bits = 0; bits < table.size(); ++bits) {
+      for (int lane = 7; lane >= 0; --lane)
+        table[bits] = (bits >> lane & 1) != 0 ? table[bits] << 8 | lane : table[bits];
+    }
+    return table;
+  }();
+  const int bits = _mm256_movemask_ps(hn::BitCast(hn::Repartition<float, Tag>(), hn::VecFromMask(tag, mask)).raw);
+  const __m256i lanes = _mm256_cvtepu8_epi32(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(&kSetLanes[bits])));
+  _mm256_storeu_si256(reinterpret_cast<__m256i*>(out),
+                      _mm256_permutevar8x32_epi32(hn::BitCast(hn::RebindToUnsigned<Tag>(), values).raw, lanes));
 #else
   HWY_ALIGN hn::TFromD<Tag> lanes[hn::MaxLanes(Tag())];
   hn::Store(values, tag, lanes);

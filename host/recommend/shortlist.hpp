@@ -7,6 +7,7 @@
 
 #include "base/memory.hpp"
 #include "base/prefetch.hpp"
+#include "base/sort.hpp"
 #include "cpu/select/kernels.hpp"
 #include "itemsim/spelling.hpp"
 #include "model/keys.hpp"
@@ -44,7 +45,7 @@ class Shortlist {
     grow_to(keys_, count + cpu::kPadding);
     count_ = count;
     for (std::int64_t at = 0; at < count; ++at) keys_[at] = make_key(candidates.scores[at], chosen_[at]);
-    sorter_(kernels, keys_.data(), count, n);
+    sort_falling(keys_.data(), count);
     if (count > 0 && score_of(keys_[0]) == FLT_MAX) refuse_huge_scores();
     best_.resize(std::min(count, n));
     for (std::size_t at = 0; at < best_.size(); ++at) best_[at] = entry_of(keys_[at]);
@@ -59,7 +60,6 @@ class Shortlist {
   Array<Key> keys_;
   std::int64_t count_ = 0;
   Array<Entry> best_;
-  cpu::KeySorter sorter_;
 };
 
 }  // namespace itemsim::eval

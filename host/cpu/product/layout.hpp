@@ -1,8 +1,6 @@
 // The users' histories, laid out for the CPU: columns in the order of ColumnOrder.
 #pragma once
 
-#include <hwy/contrib/sort/vqsort.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <span>
@@ -10,6 +8,7 @@
 #include <vector>
 
 #include "base/host_backend.hpp"
+#include "base/sort.hpp"
 #include "cpu/product/kernels.hpp"
 #include "model/column_order.hpp"
 
@@ -76,17 +75,6 @@ struct Layout {
 // Returns the number of columns that became bits.
 std::uint32_t pack_head(StoredHistory& history, std::int32_t* words, int break_even, Array<std::int32_t>& scratch);
 
-// Highway's sort has a fixed cost that a handful of values does not repay.
-template <class T>
-void sort_rising(const hwy::Sorter& sorter, T* values, std::size_t count) {
-  constexpr std::size_t kHandful = 16;
-  if (count <= kHandful) {
-    std::sort(values, values + count);
-  } else {
-    sorter(values, count, hwy::SortAscending());
-  }
-}
-
 // value(user, at) is an entry's value or, without values, the user's weight.
 template <class Value, class ValueAt>
 Layout<Value> lay_out(Csr<HostBackend> histories, const Array<std::int32_t>& ranks, int threads, ValueAt value) {
@@ -96,7 +84,6 @@ Layout<Value> lay_out(Csr<HostBackend> histories, const Array<std::int32_t>& ran
   layout.words.resize(rows.entries + rows.count + kPadding);
   if (layout.kValued) layout.values.resize(layout.words.size());
   struct alignas(64) Scratch {
-    hwy::Sorter sort;
     Array<std::int32_t> columns;
     Array<std::uint64_t> pairs;
     std::int64_t most_blocks = 0;
@@ -115,7 +102,7 @@ Layout<Value> lay_out(Csr<HostBackend> histories, const Array<std::int32_t>& ran
       scratch.pairs.resize(length);
       for (std::uint32_t n = 0; n < length; ++n)
         scratch.pairs[n] = static_cast<std::uint64_t>(ranks[items[n]]) << 32 | n;
-      sort_rising(scratch.sort, scratch.pairs.data(), length);
+      sort_rising(scratch.pairs.data(), length);
       for (std::uint32_t n = 0; n < length; ++n) {
         words[n] = static_cast<std::int32_t>(scratch.pairs[n] >> 32);
         layout.values[begin + n] =
@@ -124,7 +111,7 @@ Layout<Value> lay_out(Csr<HostBackend> histories, const Array<std::int32_t>& ran
       history.head_values = pack_head(history, words, kernels.valued_block_break_even, scratch.columns);
     } else {
       for (std::uint32_t n = 0; n < length; ++n) words[n] = ranks[items[n]];
-      sort_rising(scratch.sort, words, length);
+      sort_rising(reinterpret_cast<std::uint32_t*>(words), length);
       history.weight = value(row, 0);
       pack_head(history, words, kernels.block_break_even, scratch.columns);
     }

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cfloat>
 
+#include "base/sort.hpp"
 #include "base/vector_targets.hpp"
 
 // Highway compiles this file once for each instruction set.
@@ -67,95 +68,35 @@ HWY_FLATTEN std::size_t make_keys(Candidates candidates, int count, const Ranked
   return kept;
 }
 
-struct Partition {
-  std::size_t count;  // of the keys from the pivot up
-  std::int64_t least_above;
-  std::int64_t most_below;
-};
-
 // The keys are padded with zeros to a whole vector.
-Partition split_at(const std::int64_t* keys, std::size_t count, std::int64_t pivot) {
-  const auto below = hn::Set(kKeys, pivot - 1);
-  auto least = hn::Set(kKeys, INT64_MAX);
-  auto most = hn::Zero(kKeys);
-  std::size_t above = 0;
+std::size_t count_from(const Key* keys, std::size_t count, Key least) {
+  const auto below = hn::Set(kKeys, static_cast<std::int64_t>(least) - 1);
+  auto reaching = hn::Zero(kKeys);
   for (std::size_t at = 0; at < count; at += kKeyLanes) {
-    const auto key = hn::LoadU(kKeys, keys + at);
-    const auto passed = hn::Gt(key, below);
-    least = hn::IfThenElse(passed, hn::Min(least, key), least);
-    most = hn::IfThenElse(passed, most, hn::Max(most, key));
-    above += hn::CountTrue(kKeys, passed);
+    const auto some = hn::LoadU(kKeys, reinterpret_cast<const std::int64_t*>(keys + at));
+    reaching = hn::Sub(reaching, hn::VecFromMask(kKeys, hn::Gt(some, below)));
   }
-  return {above, hn::GetLane(hn::MinOfLanes(kKeys, least)), hn::GetLane(hn::MaxOfLanes(kKeys, most))};
+  return hn::GetLane(hn::SumOfLanes(kKeys, reaching));
 }
 
-// Bisects between keys that exist, so that a history of equal scores costs one step, not one a bit.
+// Bisects a sorted sample for the largest key that enough others reach.
 Narrowed narrow(Key* keys, std::size_t count, std::size_t fewest, std::size_t most) {
-  auto* values = reinterpret_cast<std::int64_t*>(keys);
-  hn::StoreU(hn::Zero(kKeys), kKeys, values + count);
-  std::int64_t low = INT64_MAX;
-  std::int64_t high = 0;
-  for (std::size_t at = 0; at < count; ++at) {
-    low = std::min(low, values[at]);
-    high = std::max(high, values[at]);
+  constexpr std::size_t kSample = 32;
+  while (count > kSample) {
+    hn::StoreU(hn::Zero(kKeys), kKeys, reinterpret_cast<std::int64_t*>(keys + count));
+    std::array<Key, kSample> sample;
+    for (std::size_t at = 0; at < kSample; ++at) sample[at] = keys[at * count / kSample];
+    sort_falling(sample.data(), kSample);
+    // `too_large` samples are known to be reached by fewer than `fewest` keys.
+    std::size_t too_large = 0;
+    for (std::size_t step = kSample / 2; step > 0; step /= 2)
+      too_large += count_from(keys, count, sample[too_large + step - 1]) < fewest ? step : 0;
+    if (too_large == kSample - 1) break;
+    count = keep_from(keys, count, sample[too_large], keys);
+    if (count <= most) return {count, sample[too_large]};
   }
-  while (true) {
-    const Partition split = split_at(values, count, low + (high - low + 1) / 2);
-    if (split.count < fewest) {
-      high = split.most_below;
-      continue;
-    }
-    low = split.least_above;
-    count = keep_from(keys, count, low, keys);
-    if (count <= most) return {count, static_cast<Key>(low)};
-    hn::StoreU(hn::Zero(kKeys), kKeys, values + count);
-  }
-}
-
-constexpr std::size_t kFewKeys = 4 * std::max<std::size_t>(kKeyLanes, 5);
-
-// A key's place is the number of larger ones.
-void sort_few(Key* keys, std::size_t count) {
-  std::array<std::int64_t, kFewKeys + kKeyLanes> copy;
-  std::array<std::int64_t, kFewKeys + kKeyLanes> places;
-  std::copy_n(keys, count, copy.begin());
-  hn::StoreU(hn::Zero(kKeys), kKeys, copy.data() + count);
-  for (std::size_t first = 0; first < count; first += kKeyLanes) {
-    const auto some = hn::LoadU(kKeys, copy.data() + first);
-    auto larger = hn::Zero(kKeys);
-    for (std::size_t at = 0; at < count; ++at)
-      larger = hn::Sub(larger, hn::VecFromMask(kKeys, hn::Gt(hn::Set(kKeys, copy[at]), some)));
-    hn::StoreU(larger, kKeys, places.data() + first);
-  }
-  for (std::size_t at = 0; at < count; ++at) keys[places[at]] = copy[at];
-}
-
-// Moves the keys above a middling one to the front, and returns their number. Neither part is empty.
-HWY_NOINLINE std::size_t partition(Key* keys, std::size_t count) {
-  std::array<std::int64_t, kMostSortedKeys + kKeyLanes> larger;
-  std::array<std::int64_t, kMostSortedKeys + kKeyLanes> smaller;
-  auto* values = reinterpret_cast<std::int64_t*>(keys);
-  const auto [low, high] = std::minmax(values[count / 4], values[3 * count / 4]);
-  const auto pivot = hn::Set(kKeys, std::clamp(values[count / 2], low, high));
-  std::size_t above = 0;
-  for (std::size_t at = 0; at < count; at += kKeyLanes) {
-    const auto some = hn::LoadU(kKeys, values + at);
-    const auto is_above = hn::And(hn::FirstN(kKeys, std::min(count - at, kKeyLanes)), hn::Gt(some, pivot));
-    store_where(kKeys, some, is_above, larger.data() + above);
-    store_where(kKeys, some, hn::Not(is_above), smaller.data() + (at - above));
-    above += hn::CountTrue(kKeys, is_above);
-  }
-  std::copy_n(smaller.begin(), count - above, std::copy_n(larger.begin(), above, values));
-  return above;
-}
-
-void sort_keys(Key* keys, std::size_t count, std::size_t wanted) {
-  while (count > kFewKeys) {
-    const std::size_t above = partition(keys, count);
-    if (above < wanted) sort_keys(keys + above, count - above, wanted - above);
-    count = above;
-  }
-  sort_few(keys, count);
+  sort_falling(keys, count);
+  return {fewest, keys[fewest - 1]};
 }
 
 constexpr hn::ScalableTag<float> kScores;
@@ -210,7 +151,7 @@ std::int64_t shortlist(ScoredItems candidates, std::int64_t n, std::int32_t* cho
 }
 
 const SelectKernels* table() {
-  static constexpr SelectKernels kTable{make_keys, narrow, sort_keys, shortlist};
+  static constexpr SelectKernels kTable{make_keys, narrow, shortlist};
   return &kTable;
 }
 

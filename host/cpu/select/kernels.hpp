@@ -1,8 +1,6 @@
 // The inner loops of keeping a row's best, for the vector instructions that the processor has.
 #pragma once
 
-#include <hwy/contrib/sort/vqsort.h>
-
 #include <cstddef>
 #include <cstdint>
 
@@ -10,8 +8,7 @@
 
 namespace itemsim::cpu {
 
-inline constexpr int kPadding = 64;  // elements that a kernel may touch past the end of an array
-inline constexpr std::size_t kMostSortedKeys = 160;
+inline constexpr int kPadding = 64;       // elements that a kernel may touch past the end of an array
 inline constexpr int kWidestVector = 16;  // floats
 
 // Columns whose sums may be among the best, and have yet to be scored.
@@ -39,9 +36,6 @@ struct SelectKernels {
   // Of more than `most` distinct keys, moves the best `fewest` to `most` to the front.
   Narrowed (*narrow)(Key* keys, std::size_t count, std::size_t fewest, std::size_t most);
 
-  // Of up to kMostSortedKeys distinct keys, puts the `wanted` largest in order at the front.
-  void (*sort_keys)(Key* keys, std::size_t count, std::size_t wanted);
-
   // For scores that are all known beforehand, which two passes sift sooner than a Selector does. Keeps the
   // `n` best positive ones, all that tie with them, and usually few others. Moves them to the front, writes
   // their items to `chosen` and returns their number. An infinite score becomes the largest float.
@@ -49,18 +43,5 @@ struct SelectKernels {
 };
 
 const SelectKernels& select_kernels();
-
-// As SelectKernels::sort_keys, for any number of keys. One for each thread.
-class KeySorter {
- public:
-  void operator()(const SelectKernels& kernels, Key* keys, std::size_t count, std::size_t wanted) const {
-    // Highway 1.0 starts each sort with a system call, which takes longer than a short list does.
-    if (count <= kMostSortedKeys) return kernels.sort_keys(keys, count, wanted);
-    sorter_(keys, count, hwy::SortDescending());
-  }
-
- private:
-  hwy::Sorter sorter_;
-};
 
 }  // namespace itemsim::cpu

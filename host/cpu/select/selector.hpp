@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/memory.hpp"
+#include "base/sort.hpp"
 #include "cpu/select/kernels.hpp"
 #include "itemsim/array.hpp"
 
@@ -61,7 +62,7 @@ class Selector {
   // The best first. Valid until the next row starts.
   std::span<const Key> finish() {
     settle(most_);
-    sorter_(kernels_, keys_.data(), count_, k_);
+    sort_falling(keys_.data(), count_);
     return {keys_.data(), std::min(count_, k_)};
   }
 
@@ -99,7 +100,6 @@ class Selector {
   }
 
   const SelectKernels& kernels_ = select_kernels();
-  KeySorter sorter_;
   std::size_t k_;
   std::size_t most_;
   const RankedItem* columns_;
