@@ -10,6 +10,7 @@ import pytest
 import itemsim
 
 DOCS = Path(__file__).parents[2] / "docs"
+README = "../README.md"
 GPU_MARK = "# needs a GPU"
 
 
@@ -19,12 +20,21 @@ def folder_with_a_log(log_path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (DOCS / page).read_text(), re.DOTALL | re.MULTILINE)
+
+
 def run_examples(page, names, gpu=False):
-    examples = re.findall(r"^```python\n(.*?)^```", (DOCS / page).read_text(), re.DOTALL | re.MULTILINE)
+    examples = blocks(page, "python")
     assert examples
     for number, example in enumerate(examples, 1):
         if gpu or GPU_MARK not in example:
             exec(compile(example, f"{page}, example {number}", "exec"), names)
+
+
+def test_the_readme_shows_what_its_example_prints(capsys):
+    run_examples(README, {})
+    assert [capsys.readouterr().out] == blocks(README, "text")
 
 
 @pytest.mark.parametrize("page", ["python.md", "next-item.md"])
