@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(itemsim VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Exact item-to-item similarity on the GPU and the CPU")
+project(itemsim VERSION 0.2.0 LANGUAGES CXX DESCRIPTION "Exact item-to-item similarity on the GPU and the CPU")
 
 include(GNUInstallDirs)
 
@@ -30,7 +30,6 @@ include(cmake/dependencies.cmake)
 add_library(itemsim_internal INTERFACE)
 target_include_directories(itemsim_internal INTERFACE include host cuda)
 target_include_directories(itemsim_internal SYSTEM INTERFACE ${RAPIDJSON_INCLUDE_DIR})
-target_compile_definitions(itemsim_internal INTERFACE ITEMSIM_VERSION="${PROJECT_VERSION}")
 target_compile_options(itemsim_internal INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fopenmp-simd;-fno-math-errno;-fno-trapping-math;-fno-semantic-interposition>"
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Werror=switch;-Wno-missing-field-initializers>"
@@ -46,6 +45,7 @@ file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} 
 list(FILTER host_sources EXCLUDE REGEX "^host/cli/")
 add_library(itemsim_host OBJECT ${host_sources})
 target_link_libraries(itemsim_host PRIVATE itemsim_internal)
+set_source_files_properties(host/api/similarity.cpp PROPERTIES COMPILE_DEFINITIONS ITEMSIM_VERSION="${PROJECT_VERSION}")
 
 add_library(itemsim $<TARGET_OBJECTS:itemsim_host>)
 add_library(itemsim::itemsim ALIAS itemsim)
