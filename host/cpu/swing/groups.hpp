@@ -2,16 +2,22 @@
 // both stand in its group, so no sets are intersected and the work follows the 4-cycles.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 
 #include "base/host_backend.hpp"
+#include "cpu/swing/head.hpp"
+#include "cpu/swing/kernels.hpp"
 #include "model/swing_model.hpp"
 
 namespace itemsim::cpu {
 
-// Members are numbered in a row of their own, and padded to a multiple of this.
-inline constexpr std::int64_t kMemberBlock = 256;
+// Fills the last batch of `count` groups with the blank group, and returns the new count. May write a whole batch.
+inline std::size_t pad_to_batches(std::uint32_t* groups, std::size_t count) {
+  std::fill_n(groups + count, kGroupBatch, kBlankGroup);
+  return (count + kGroupBatch - 1) / kGroupBatch * kGroupBatch;
+}
 
 // A member's place in a listed group: the later members start at `next`.
 struct Place {
@@ -21,14 +27,16 @@ struct Place {
 
 struct Group {
   std::int32_t item;
-  std::uint32_t size;
-  std::uint32_t end;  // of its list
+  std::uint32_t size;  // 0 in the head, where it is not counted
+  std::uint32_t end;   // of its list
 };
 
-// The groups that hold many of the members come first and have a bit a member; the rest are lists.
+// The head's groups and others that hold many of the members come first and have a bit a member; the rest are lists.
 class SwingGroups {
  public:
-  void build(const SwingRows<HostBackend>& rows, std::int32_t item);
+  void build(const SwingRows<HostBackend>& rows, const SwingHead& head, std::int32_t item);
+
+  [[nodiscard]] std::int64_t size_of(std::size_t group) const;
 
   // A floor under the pairs of members that have a term to be found.
   [[nodiscard]] double least_meetings() const;
@@ -38,25 +46,32 @@ class SwingGroups {
   Array<Group> groups;
 
   std::uint32_t bit_groups = 0;
-  std::int64_t stride = 0;  // bytes from one group's bits to the next's
-  Array<std::uint8_t> bits;
+  std::int64_t stride = 0;  // words from one group's bits to the next's
+  Array<MemberBits> bits;
   Array<std::uint32_t> lists;
 
+  // Padded to whole batches with the blank group.
   [[nodiscard]] std::span<const std::uint32_t> bit_groups_of(std::int64_t member) const {
-    return {entries_.data() + bit_offsets_[member], entries_.data() + bit_offsets_[member + 1]};
+    return {bit_entries_.data() + bit_offsets_[member], bit_entries_.data() + bit_offsets_[member + 1]};
   }
   [[nodiscard]] std::span<const Place> places_of(std::int64_t member) const {
     return {places_.data() + place_offsets_[member], places_.data() + place_offsets_[member + 1]};
   }
 
  private:
-  void collect_entries(const SwingRows<HostBackend>& rows, std::int32_t item);
+  void put_short_histories_first(Segments<HostBackend> histories);
+  void collect_entries(Csr<HostBackend> histories, std::uint64_t most);
   void drop_lone_entries();
   void find_groups(std::int32_t item);
-  void fill_groups();
+  void fill_groups(const SwingHead* head, std::uint64_t most);
 
-  Array<std::uint32_t> entries_;  // each member's items; in the end, its bit groups
-  Array<std::uint32_t> bit_offsets_;
+  Array<std::int32_t> users_;
+  Array<std::uint64_t> keys_;
+  Array<std::uint32_t> entries_;  // each member's items outside the head
+  Array<std::uint32_t> entry_offsets_;
+  Array<MemberBits> block_;  // each bit group's word for the members in hand; all zeros between blocks
+  Array<std::uint32_t> bit_entries_;
+  Array<std::size_t> bit_offsets_;
   Array<Place> places_;
   Array<std::uint32_t> place_offsets_;
   Array<std::uint8_t> sightings_;

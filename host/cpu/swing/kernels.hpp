@@ -6,7 +6,11 @@
 
 namespace itemsim::cpu {
 
-inline constexpr int kTotalsOfABitGroup = 16;  // a lane each, added up once at the end of the row
+using MemberBits = std::uint64_t;
+inline constexpr std::int64_t kMemberBlock = 64;  // members are numbered in their row, and padded to whole MemberBits
+inline constexpr std::int64_t kMemberStep = 16;   // a kernel takes members in whole steps
+inline constexpr std::size_t kGroupBatch = 8;     // and a member's groups in whole batches
+inline constexpr int kTotalsOfABitGroup = 4;      // a lane each, added up once at the end of the row
 
 // One member, about to meet all the later ones.
 struct Meeting {
@@ -15,16 +19,15 @@ struct Meeting {
   const float* weights;
   float alpha;
   const std::uint8_t* bits;
-  std::int64_t stride;
+  std::int64_t stride;                    // bytes from one group's bits to the next's
   std::span<const std::uint32_t> groups;  // the bit groups that it is in
+  std::span<const std::uint32_t> wanted;  // those of them whose sums are not known
 };
 
 // Arrays with an element a member, padding included.
 struct PairArrays {
   std::int32_t* overlaps;
   float* terms;
-  std::uint32_t* narrow;
-  std::uint64_t* wide;
 };
 
 struct SwingKernels {
@@ -32,7 +35,7 @@ struct SwingKernels {
   double bit_break_even;
 
   // Takes the overlaps from the listed groups and zeroes them. Sets the terms of the later members
-  // and adds them to the totals of the bit groups.
+  // and adds them to the totals of the wanted groups.
   void (*meet)(const Meeting& meeting, PairArrays arrays, std::uint64_t* totals);
 };
 
