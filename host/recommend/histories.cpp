@@ -4,6 +4,7 @@
 
 #include "base/message.hpp"
 #include "base/portable_math.hpp"
+#include "base/sort.hpp"
 
 namespace itemsim::eval {
 namespace {
@@ -39,22 +40,17 @@ void Weigher::weigh_rows(const Timeline& timeline, const Ranking& ranking) {
     if (ranking.history_half_life) {
       recency *= portable_exp2(-std::min((latest - times[row]) / *ranking.history_half_life, kHalfLivesThatCount));
     }
-    keys_.push_back(std::int64_t{items[row]} << kIndexBits | std::ssize(keys_));
+    keys_.push_back(static_cast<std::uint64_t>(items[row]) << kIndexBits | keys_.size());
     row_weights_.push_back(recency < kLeastRecency ? 0 : recency * (is_rated ? ratings[row] : 1));
   }
 }
 
 WeightedItems Weigher::weigh(const Timeline& timeline, const Ranking& ranking) {
-  constexpr std::size_t kFewestForVectors = 16;
   weigh_rows(timeline, ranking);
-  if (keys_.size() < kFewestForVectors) {
-    std::ranges::sort(keys_);
-  } else {
-    sorter_(keys_.data(), keys_.size(), hwy::SortAscending());
-  }
+  sort_rising(keys_.data(), keys_.size());
   items_.clear();
   weights_.clear();
-  for (const std::int64_t key : keys_) {
+  for (const std::uint64_t key : keys_) {
     const auto item = static_cast<std::int32_t>(key >> kIndexBits);
     const double weight = row_weights_[static_cast<std::uint32_t>(key)];
     if (items_.empty() || items_.back() != item) {

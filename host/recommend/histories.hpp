@@ -1,8 +1,6 @@
 // The histories that lists are ranked for, and what each of their items weighs.
 #pragma once
 
-#include <hwy/contrib/sort/vqsort.h>
-
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -38,11 +36,10 @@ class Weigher {
  private:
   void weigh_rows(const Timeline& timeline, const Ranking& ranking);
 
-  Array<std::int64_t> keys_;  // an item, then an index into `row_weights_`
+  Array<std::uint64_t> keys_;  // an item, then an index into `row_weights_`
   Array<double> row_weights_;
   Array<std::int32_t> items_;
   Array<double> weights_;
-  hwy::Sorter sorter_;
 };
 
 // Histories that each hold the first rows of a user. The arrays of rows are as in a Timeline.
