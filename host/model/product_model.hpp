@@ -122,6 +122,11 @@ struct ProductModel {
 
 ITEMSIM_SHARED inline float float_above(double value) { return static_cast<float>(value * (1 + 0x1p-20)); }
 
+// By Cauchy and Schwarz, the magnitudes of an item's values add up to no more than this.
+ITEMSIM_SHARED inline double most_magnitude(double norm, std::int64_t users) {
+  return sqrt(norm * static_cast<double>(users));
+}
+
 // The terms in each item's row, off the diagonal.
 template <class Backend>
 VectorOf<Backend, std::uint64_t> count_products(Backend& backend, Segments<Backend> users, Csr<Backend> by_item) {
@@ -184,10 +189,9 @@ template <class Backend>
 void scale_rows(Backend& backend, ProductModel<Backend>& model) {
   const Csr<Backend> by_item = model.kept.by_item.view();
   const Segments<Backend> items = by_item.rows;
-  // By Cauchy and Schwarz, the magnitudes add up to no more than this.
   const double* norms = model.values.norms.data();
   model.masses = tabulate<float>(backend, items.count, [=] ITEMSIM_SHARED(std::int64_t item) {
-    return float_above(sqrt(norms[item] * static_cast<double>(items.length(item))));
+    return float_above(most_magnitude(norms[item], items.length(item)));
   });
   if (first_fault(backend, items.count, [=] ITEMSIM_SHARED(std::int64_t item) {
         return norms[item] != 0 && !(norms[item] >= kSmallestNorm);
@@ -247,8 +251,9 @@ inline bool needs_totals(const Formula& formula) {
   return formula.values != Values::binary || formula.reads_users() || formula.weights == Weights::power;
 }
 
+// All but the terms' units and the masses.
 template <class Backend>
-ProductModel<Backend> make_product_model(Backend& backend, Histories<Backend> matrix, const SimilarityParams& params) {
+ProductModel<Backend> start_product_model(Backend& backend, Histories<Backend> matrix, const SimilarityParams& params) {
   const Formula formula = formula_of(params);
   const std::int32_t items = matrix.csr.columns;
   ProductModel<Backend> model{.kept = keep_users(backend, matrix, params)};
@@ -262,14 +267,22 @@ ProductModel<Backend> make_product_model(Backend& backend, Histories<Backend> ma
   model.factors = factors_of(backend, formula, model.values.norms.data(), items, params);
   model.grouped = group_items(backend, params);
 
-  model.weight_exponent = weight_exponent(formula, model.values.totals);
-  if (model.is_valued()) {
-    scale_rows(backend, model);
-  } else {
-    weigh_users(backend, model);
-  }
-  if (!model.is_valued()) model.values.norms = {};
   model.values.rating_sums = {};
+  return model;
+}
+
+template <class Backend>
+void finish_product_model(Backend& backend, ProductModel<Backend>& model) {
+  model.weight_exponent = weight_exponent(model.values.valuer.formula, model.values.totals);
+  if (model.is_valued()) return scale_rows(backend, model);
+  weigh_users(backend, model);
+  model.values.norms = {};
+}
+
+template <class Backend>
+ProductModel<Backend> make_product_model(Backend& backend, Histories<Backend> matrix, const SimilarityParams& params) {
+  ProductModel<Backend> model = start_product_model(backend, matrix, params);
+  finish_product_model(backend, model);
   return model;
 }
 

@@ -5,7 +5,8 @@
 #include <cstdint>
 #include <unordered_map>
 
-#include "cpu/product/layout.hpp"
+#include "base/host_backend.hpp"
+#include "model/column_order.hpp"
 
 namespace itemsim::cpu {
 

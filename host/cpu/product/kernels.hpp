@@ -1,4 +1,4 @@
-// The inner loops of the sparse product, for the vector instructions that the processor has.
+// The inner loops that find the sums of a row that may enter its list.
 #pragma once
 
 #include <cstddef>
@@ -10,8 +10,7 @@
 namespace itemsim::cpu {
 
 inline constexpr int kStrip = 128;  // columns that share a least factor
-inline constexpr int kBlock = 256;  // columns in one block of a head's bits
-inline constexpr int kBlockWords = kBlock / 32;
+inline constexpr int kMostListed = 512;
 
 // The least factor in each strip of columns.
 inline Array<float> strip_factors_of(HostBackend& backend, std::span<const RankedItem> columns) {
@@ -21,39 +20,21 @@ inline Array<float> strip_factors_of(HostBackend& backend, std::span<const Ranke
   });
 }
 
-// The start of one user's history, as a bit a column.
-struct Head {
-  const std::uint8_t* bits;
-  std::int32_t blocks;
-  std::uint32_t weight;
-};
-
-// The same with a value for each set bit, which `left` multiplies.
-template <class Value>
-struct ValuedHead {
-  const std::uint8_t* bits;
-  std::int32_t blocks;
-  const Value* values;  // from the first block to be added
-  double left;
-};
-
+// Each kernel appends the sums that pass the cutoff, and returns their number. A list has up to kMostListed columns,
+// and kPadding.
 struct ProductKernels {
-  // A block of bits is faster than a list of this many columns.
-  int block_break_even;
-  int valued_block_break_even;  // above kBlock where the processor cannot spread packed values
+  // These zero what they read, so a column that is listed twice is found once.
+  template <class Sum>
+  struct Takers {
+    int (*strips)(Sum* sums, std::int64_t begin, std::int64_t end, const float* strip_factors, Cutoff cutoff,
+                  Candidates out);
+    int (*listed)(Sum* sums, const std::int32_t* columns, int count, const float* strip_factors, Cutoff cutoff,
+                  Candidates out);
+  };
+  Takers<std::uint32_t> narrow;
+  Takers<std::int64_t> wide;
 
-  // Adds each head's weight to its columns in blocks [first, last). Reorders the heads, each of
-  // which must reach `first`.
-  void (*add_heads)(Head* heads, int count, int first, int last, std::uint32_t* sums);
-  void (*add_float_heads)(ValuedHead<float>* heads, int count, int first, int last, std::int64_t* sums);
-  void (*add_double_heads)(ValuedHead<double>* heads, int count, int first, int last, std::int64_t* sums);
-
-  // Each appends the sums that pass the cutoff and returns their number. The first two take whole
-  // strips of columns, and zero them.
-  int (*scan_narrow)(std::uint32_t* sums, std::int64_t begin, std::int64_t end, const float* strip_factors,
-                     Cutoff cutoff, Candidates out);
-  int (*scan_wide)(std::int64_t* sums, std::int64_t begin, std::int64_t end, const float* strip_factors, Cutoff cutoff,
-                   Candidates out);
+  // Here `sums` has an element for each listed column.
   int (*scan_listed)(const std::int32_t* columns, const std::int64_t* sums, int count, const float* strip_factors,
                      Cutoff cutoff, Candidates out);
 };

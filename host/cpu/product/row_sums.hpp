@@ -1,135 +1,81 @@
-// Adds up one row of a product: busy columns in a plain array, the rest in a hash table.
+// The sums of one row of a product, in an array with an element for each column.
 #pragma once
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <cstdint>
 #include <span>
 #include <type_traits>
+#include <utility>
 
-#include "base/prefetch.hpp"
-#include "cpu/product/column_table.hpp"
-#include "cpu/product/layout.hpp"
+#include "cpu/product/kernels.hpp"
+#include "cpu/product/tails.hpp"
 
 namespace itemsim::cpu {
-
-struct ProductRow {
-  std::int32_t item;
-  std::span<const std::int32_t> users;
-  const double* lefts;  // for a valued layout, what multiplies each history
-  RowContext context;
-  std::int64_t products;
-  std::int32_t column;  // its own, which is never listed
-};
-
-// Block edges: [begin, split) goes to the array, and [split, end) to the table.
-struct ColumnRange {
-  std::int64_t begin;
-  std::int64_t split;
-  std::int64_t end;
-};
-
-template <class Value>
-[[gnu::always_inline]] inline void prefetch_history(const Layout<Value>& layout, std::int32_t index) {
-  constexpr std::uint32_t kMostWords = 192;  // the processor follows longer histories by itself
-  const StoredHistory history = layout.histories[index];
-  const std::int32_t* head = layout.words.data() + history.begin;
-  prefetch(head);
-  const Value* values = layout.values.data() + (layout.kValued ? history.begin : 0);
-  if (layout.kValued) prefetch(values);
-  for (std::uint32_t at = 0; at < std::min(history.length, kMostWords) + 16; at += 16) {
-    prefetch(head + history.blocks * kBlockWords + at);
-    if (layout.kValued) prefetch(values + history.head_values + at);
-    if (sizeof(Value) == 8) prefetch(values + history.head_values + at + 8);
-  }
-}
 
 // With kCount, every term is 1, so the sums count the shared users.
 template <class Value, bool kCount = false>
 class RowSums {
  public:
-  static constexpr bool kWide = Layout<Value>::kValued && !kCount;
-  static constexpr int kLookAhead = 4;
-  static constexpr int kShortHistory = 16;
+  static constexpr bool kWide = RowWalk<Value, kCount>::kWide;
 
-  explicit RowSums(const Layout<Value>& layout) : layout_(layout) {}
+  RowSums(const Layout<Value>& layout, std::int64_t columns) : columns_(columns), walk_{layout} {}
 
-  // The arrays must be all zeros, as scanning leaves them.
-  void add(const ProductRow& row, ColumnRange range, std::int64_t expected_in_table) {
+  // The sums must be all zeros, as taking leaves them. Returns the range with its split after the last head.
+  ColumnRange add(const ProductRow& row, ColumnRange range) {
     carries_ = !kWide && !kCount && row.context.can_carry();
-    if (!kWide && std::ssize(narrow_) < range.split) narrow_.resize(range.split, 0);
-    if (is_wide() && std::ssize(wide_) < range.split) wide_.resize(range.split, 0);
-    table_.clear(expected_in_table);
-    std::uint64_t unspilled = 0;
-    const std::int64_t count = std::ssize(row.users);
-    // Short histories pass so quickly that memory must be asked several times as far ahead.
-    const std::int64_t ahead = row.products < kShortHistory * count ? 6 * kLookAhead : kLookAhead;
-    for (std::int64_t at = kLookAhead; at < std::min(ahead, count); ++at) prefetch_history(layout_, row.users[at]);
-    for (std::int64_t at = 0; at < count; ++at) {
-      if (at + 4 * ahead < count) prefetch(&layout_.histories[row.users[at + 4 * ahead]]);
-      if (at + ahead < count) prefetch_history(layout_, row.users[at + ahead]);
-      const StoredHistory history = layout_.histories[row.users[at]];
-      const auto* bits = reinterpret_cast<const std::uint8_t*>(layout_.words.data() + history.begin);
-      const auto blocks = static_cast<std::int32_t>(history.blocks);
-      const bool has_head = std::int64_t{blocks} * kBlock > range.begin;
-      if constexpr (kWide) {
-        const double left = row.lefts[at] * row.context.scale;
-        const Value* values = layout_.values.data() + history.begin;
-        add_listed(
-            history, range, reinterpret_cast<std::uint64_t*>(wide_.data()),
-            [left, tail = values + history.head_values](std::int64_t n) { return nearest_integer(left * tail[n]); });
-        for (std::int64_t word = 0; has_head && word < range.begin / 32; ++word)
-          values += std::popcount(static_cast<std::uint32_t>(layout_.words[history.begin + word]));
-        heads_[head_count_] = {bits, blocks, values, left};
-      } else {
-        const std::uint32_t weight = kCount ? 1 : history.weight;
-        if (carries_ && (unspilled += weight) > UINT32_MAX) {
-          spill(range);
-          unspilled = weight;
+    if (!kWide && narrow_.empty()) narrow_.resize(columns_, 0);
+    if (is_wide() && wide_.empty()) wide_.resize(columns_, 0);
+    walk_.next_user = 0;
+    walk_.scattered_count = 0;
+    while (walk_.next_user < std::ssize(row.users)) {
+      with_sums([&]<class Sum>(Sum* sums) {
+        std::get<WalkKernel<Value, kCount, Sum>>(walk_kernels_)(walk_, row, range, sums);
+      });
+      const std::span heads(walk_.heads.data(), std::exchange(walk_.head_count, 0));
+      for (const auto& head : heads)
+        range.split = std::clamp(std::int64_t{head.blocks} * kBlock, range.split, range.end);
+      if constexpr (!kWide) {
+        if (carries_) {
+          add_and_carry(heads, range);
+          continue;
         }
-        add_listed(history, range, narrow_.data(), [=](std::int64_t /*n*/) { return weight; });
-        heads_[head_count_] = {bits, blocks, weight};
       }
-      head_count_ += has_head ? 1 : 0;
-      if (head_count_ == std::ssize(heads_)) add_heads(range);
+      add_heads(heads, range);
     }
-    if (carries_)
-      spill(range);
-    else
-      add_heads(range);
+    if (carries_) spill(range);
+    return range;
   }
 
-  void erase(std::int32_t column, ColumnRange range) {
-    if (column < range.begin || column >= range.end) return;
-    if (column >= range.split)
-      table_.erase(column);
-    else if (is_wide())
-      wide_[column] = 0;
-    else
-      narrow_[column] = 0;
+  void erase(std::int32_t column) {
+    with_sums([&](auto* sums) { sums[column] = 0; });
   }
 
   // Zeroes the sums whose count is below `least`, and all the counts. Both added the same row.
   void erase_rare(RowSums<Value, true>& counts, ColumnRange range, std::uint32_t least) {
-    const auto erase_in = [&](auto& sums) {
+    std::uint32_t* count_of = counts.narrow_.data();
+    with_sums([&](auto* sums) {
+      for (const std::int32_t column : scattered()) sums[column] = count_of[column] < least ? 0 : sums[column];
       for (std::int64_t at = range.begin; at < range.split; ++at)
-        sums[at] = std::exchange(counts.narrow_[at], 0) < least ? 0 : sums[at];
-    };
-    if (is_wide())
-      erase_in(wide_);
-    else
-      erase_in(narrow_);
-    for (std::int64_t at = 0; at < table_.size(); ++at)
-      table_.sums()[at] = counts.table_.sums()[at] < least ? 0 : table_.sums()[at];
+        sums[at] = std::exchange(count_of[at], 0) < least ? 0 : sums[at];
+    });
+    for (const std::int32_t column : scattered()) count_of[column] = 0;
   }
 
-  int scan(std::int64_t begin, std::int64_t end, const float* strip_factors, Cutoff cutoff, Candidates out) {
-    return is_wide() ? kernels_.scan_wide(wide_.data(), begin, end, strip_factors, cutoff, out)
-                     : kernels_.scan_narrow(narrow_.data(), begin, end, strip_factors, cutoff, out);
+  // Every column past the split that has a sum, some of them several times.
+  [[nodiscard]] std::span<const std::int32_t> scattered() const {
+    return std::span(walk_.scattered).first(walk_.scattered_count);
   }
 
-  ColumnTable& table() { return table_; }
+  // As ProductKernels::Takers.
+  int take(std::int64_t begin, std::int64_t end, const float* strip_factors, Cutoff cutoff, Candidates out) {
+    return is_wide() ? kernels_.wide.strips(wide_.data(), begin, end, strip_factors, cutoff, out)
+                     : kernels_.narrow.strips(narrow_.data(), begin, end, strip_factors, cutoff, out);
+  }
+  int take(std::span<const std::int32_t> columns, const float* strip_factors, Cutoff cutoff, Candidates out) {
+    const auto count = static_cast<int>(columns.size());
+    return is_wide() ? kernels_.wide.listed(wide_.data(), columns.data(), count, strip_factors, cutoff, out)
+                     : kernels_.narrow.listed(narrow_.data(), columns.data(), count, strip_factors, cutoff, out);
+  }
 
  private:
   template <class, bool>
@@ -137,48 +83,57 @@ class RowSums {
 
   [[nodiscard]] bool is_wide() const { return kWide || carries_; }
 
-  template <class Sum, class Term>
-  void add_listed(StoredHistory history, ColumnRange range, Sum* __restrict sums, Term term) {
-    const std::int32_t* columns = layout_.words.data() + history.begin + history.blocks * kBlockWords;
-    std::int64_t at = range.begin == 0 ? 0 : first_at_least<std::int64_t>(columns, 0, history.length, range.begin);
-    const std::int64_t split = std::min<std::int64_t>(range.split, kEndOfHistory);
-#pragma GCC unroll 4
-    for (; columns[at] < split; ++at) sums[columns[at]] += term(at);
-    if (range.split == range.end) return;
-    const std::int64_t end = std::min<std::int64_t>(range.end, kEndOfHistory);
-    ColumnTable::Adder adder = table_.adder(history.length - at);
-    for (; columns[at] < end; ++at) adder.add(columns[at], term(at));
-    table_.commit(adder);
+  template <class Use>
+  void with_sums(Use use) {
+    if constexpr (!kCount) {
+      if (is_wide()) return use(wide_.data());
+    }
+    if constexpr (!kWide) use(narrow_.data());
   }
 
-  void add_heads(ColumnRange range) {
-    const int count = std::exchange(head_count_, 0);
-    if (count == 0) return;
+  template <class AnyHead>
+  void add_heads(std::span<AnyHead> heads, ColumnRange range) {
+    if (heads.empty()) return;
     const auto call = [&](auto kernel, auto* sums) {
-      kernel(heads_.data(), count, range.begin / kBlock, range.split / kBlock, sums);
+      kernel(heads.data(), static_cast<int>(heads.size()), range.begin / kBlock, range.split / kBlock, sums);
     };
     if constexpr (!kWide)
-      call(kernels_.add_heads, narrow_.data());
+      call(Layout<Value>::kSmall ? head_kernels_.add_nibbles : head_kernels_.add_bits, narrow_.data());
     else if constexpr (std::is_same_v<Value, float>)
-      call(kernels_.add_float_heads, wide_.data());
+      call(head_kernels_.add_floats, wide_.data());
     else
-      call(kernels_.add_double_heads, wide_.data());
+      call(head_kernels_.add_doubles, wide_.data());
+  }
+
+  // Heads are added in 32 bits even where the sums need more, and spilled before they could overflow.
+  void add_and_carry(std::span<Head> heads, ColumnRange range) {
+    std::size_t first = 0;
+    for (std::size_t at = 0; at < heads.size(); ++at) {
+      const std::uint64_t largest = std::uint64_t{heads[at].weight} * (Layout<Value>::kSmall ? kLargestNibble : 1);
+      if (unspilled_ + largest > UINT32_MAX) {
+        add_heads(heads.subspan(first, at - first), range);
+        spill(range);
+        first = at;
+      }
+      unspilled_ += largest;
+    }
+    add_heads(heads.subspan(first), range);
   }
 
   void spill(ColumnRange range) {
-    add_heads(range);
+    if (std::exchange(unspilled_, 0) == 0) return;
     for (std::int64_t at = range.begin; at < range.split; ++at) wide_[at] += std::exchange(narrow_[at], 0);
   }
 
   const ProductKernels& kernels_ = product_kernels();
-  const Layout<Value>& layout_;
+  const HeadKernels& head_kernels_ = head_kernels();
+  const WalkKernels& walk_kernels_ = walk_kernels();
+  std::int64_t columns_;
   Array<std::uint32_t> narrow_;
   Array<std::int64_t> wide_;
-  ColumnTable table_;
   bool carries_ = false;
-  // Added together, so that the sums stay in registers.
-  std::array<std::conditional_t<kWide, ValuedHead<Value>, Head>, kWide ? 48 : 128> heads_{};
-  int head_count_ = 0;
+  std::uint64_t unspilled_ = 0;  // a bound on the narrow sums of a row that carries
+  RowWalk<Value, kCount> walk_;
 };
 
 }  // namespace itemsim::cpu

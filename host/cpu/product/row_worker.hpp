@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 
+#include "cpu/product/density.hpp"
 #include "cpu/product/group_runs.hpp"
 #include "cpu/product/row_sums.hpp"
 #include "cpu/select/selector.hpp"
@@ -31,8 +32,8 @@ class alignas(64) RowWorker {
       : product_(product),
         all_columns_(whole_blocks(std::ssize(product.order.columns))),
         selector_(product.k, product.order.columns.data(), product.groups),
-        sums_(product.layout),
-        counts_(product.layout) {}
+        sums_(product.layout, all_columns_),
+        counts_(product.layout, all_columns_) {}
 
   // Valid until the next call.
   std::span<const Key> best_of(const ProductRow& row) {
@@ -60,42 +61,30 @@ class alignas(64) RowWorker {
   }
 
  private:
+  static_assert(kMostListed <= Selector::kRoom);
   static constexpr std::int64_t kWorthPruning = 1 << 13;
-  static constexpr double kTermsWorthAnArray = 0.04;  // a column
+  static constexpr double kTermsWorthAScan = 0.04;  // a column
 
   static std::int64_t whole_blocks(std::int64_t columns) { return divide_up(columns, kBlock) * kBlock; }
 
-  [[nodiscard]] ColumnRange plan(const ProductRow& row, std::int64_t begin, std::int64_t end) const {
-    // Each carry is one more pass over the array.
-    const double passes = sums_.kWide ? 2 : 1 + row.context.ceiling * 0x1p-32;
-    std::int64_t split =
-        product_.density.end_of_busy(static_cast<double>(row.products), kTermsWorthAnArray * passes, begin, end);
-    if (split < std::min(end, product_.layout.end_of_heads)) {
-      for (const std::int32_t user : row.users)
-        split = std::max<std::int64_t>(split, product_.layout.histories[user].blocks * kBlock);
-    }
-    return {begin, std::clamp(split, begin, end), end};
-  }
-
   void offer(const ProductRow& row, std::int64_t begin, std::int64_t end) {
-    const ColumnRange range = plan(row, begin, end);
-    const auto expected =
-        static_cast<std::int64_t>(static_cast<double>(row.products) * product_.density.share(range.split, end));
-    sums_.add(row, range, std::min(expected, end - range.split));
+    const double worth_scanning = kTermsWorthAScan * (sums_.kWide || row.context.can_carry() ? 2 : 1);
+    const ColumnRange planned{
+        begin, product_.density.end_of_busy(static_cast<double>(row.products), worth_scanning, begin, end), end};
+    const ColumnRange range = sums_.add(row, planned);
     if (product_.min_shared > 1) {
-      counts_.add(row, range, sums_.table().size());
+      counts_.add(row, planned);
       sums_.erase_rare(counts_, range, product_.min_shared);
     }
-    sums_.erase(row.column, range);
+    sums_.erase(row.column);
 
     // The best are mostly among the most popular columns or the rarest, so both ends go first.
     const std::int64_t front = std::min(range.split, begin + kBlock);
     scan(begin, front);
-    ColumnTable& table = sums_.table();
-    for (std::int64_t at = 0; at < table.size(); at += Selector::kRoom) {
-      const int count = static_cast<int>(std::min<std::int64_t>(Selector::kRoom, table.size() - at));
-      selector_.offer(kernels_.scan_listed(table.columns() + at, table.sums() + at, count,
-                                           product_.strip_factors.data(), selector_.cutoff(), selector_.room()));
+    for (std::span<const std::int32_t> rest = sums_.scattered(); !rest.empty();) {
+      const auto some = rest.first(std::min<std::size_t>(kMostListed, rest.size()));
+      selector_.offer(sums_.take(some, product_.strip_factors.data(), selector_.cutoff(), selector_.room()));
+      rest = rest.subspan(some.size());
     }
     for (std::int64_t back = range.split; back > front; back -= Selector::kRoom)
       scan(std::max(front, back - Selector::kRoom), back);
@@ -106,10 +95,9 @@ class alignas(64) RowWorker {
     end = std::min(end, std::ssize(factors) * kStrip);
     if (begin >= end) return;
     const float least = *std::min_element(factors.begin() + begin / kStrip, factors.begin() + end / kStrip);
-    selector_.offer(sums_.scan(begin, end, factors.data(), selector_.cutoff_from(least), selector_.room()));
+    selector_.offer(sums_.take(begin, end, factors.data(), selector_.cutoff_from(least), selector_.room()));
   }
 
-  const ProductKernels& kernels_ = product_kernels();
   Product<Value> product_;
   std::int64_t all_columns_;
   std::int64_t last_reach_ = 0;

@@ -1,9 +1,11 @@
 #include <optional>
 #include <vector>
 
+#include "base/prefetch.hpp"
 #include "base/stage.hpp"
 #include "cpu/engine.hpp"
 #include "cpu/product/row_worker.hpp"
+#include "cpu/product/small_ratings.hpp"
 #include "cpu/select/list_sink.hpp"
 #include "cpu/select/tasks.hpp"
 #include "model/costs.hpp"
@@ -18,37 +20,45 @@ using Model = ProductModel<HostBackend>;
 
 constexpr double kTaskNanoseconds = 3e5;
 
-template <class Value>
-Layout<Value> lay_out_histories(const Model& model, const ColumnOrder<HostBackend>& order, int threads) {
-  const Csr<HostBackend> csr = model.kept.histories.csr;
-  return lay_out<Value>(csr, order.ranks, threads, [&](std::int64_t user, std::int64_t at) {
-    if constexpr (Layout<Value>::kValued) {
-      return model.values.valuer(user, csr.indices[at], csr.value(at));
-    } else {
-      return model.whole_weights[user];
+// The rows of one task, with their users in one array, so that fetching ahead goes on from row to row.
+class TaskRows {
+ public:
+  // `work` is 0 for a column whose row is not wanted.
+  std::span<const ProductRow> gather(const ProductRows<HostBackend>& model, std::span<const RankedItem> columns,
+                                     const float* work, std::int64_t begin, std::int64_t end, double small_scale) {
+    constexpr std::int64_t kAhead = 4;
+    const Csr<HostBackend> by_item = model.by_item;
+    rows_.clear();
+    users_.clear();
+    for (std::int64_t column = begin; column < end; ++column) {
+      const std::int32_t later = columns[std::min(column + 2 * kAhead, end - 1)].item;
+      for (const void* fact : std::initializer_list<const void*>{by_item.rows.offsets + later, model.products + later,
+                                                                 model.factors + later, model.masses + later})
+        prefetch(fact);
+      prefetch(by_item.indices + by_item.rows.offsets[columns[std::min(column + kAhead, end - 1)].item]);
+      if (work[column] == 0) continue;
+      const std::int32_t item = columns[column].item;
+      const std::int64_t first = by_item.rows.offsets[item];
+      ProductRow& row =
+          rows_.emplace_back(ProductRow{.item = item,
+                                        .column = static_cast<std::int32_t>(column),
+                                        .users = std::span(by_item.indices + first, by_item.rows.length(item)),
+                                        .lefts = by_item.values != nullptr ? by_item.values + first : nullptr,
+                                        .context = model.context(item),
+                                        .products = static_cast<std::int64_t>(model.products[item])});
+      row.context.scale *= small_scale;
+      users_.insert(users_.end(), row.users.begin(), row.users.end());
     }
-  });
-}
+    users_.resize(users_.size() + kUsersAhead, 0);
+    const std::int32_t* next = users_.data();
+    for (ProductRow& row : rows_) row.users = std::span(std::exchange(next, next + row.users.size()), row.users.size());
+    return rows_;
+  }
 
-// A light row is a chain of four cache misses, so each link is fetched one row before the next.
-template <class Value>
-void prefetch_rows(const ProductRows<HostBackend>& rows, const Layout<Value>& layout, const std::int32_t* ranks,
-                   std::span<const std::int32_t> coming) {
-  if (coming.size() <= 4) return;
-  const auto first_users = [&](std::int32_t item, std::int64_t most) {
-    return std::span(rows.by_item.indices + rows.by_item.rows.offsets[item],
-                     std::min(most, rows.by_item.rows.length(item)));
-  };
-  prefetch(rows.by_item.rows.offsets + coming[4]);
-  prefetch(rows.by_item.indices + rows.by_item.rows.offsets[coming[3]]);
-  prefetch(rows.products + coming[3]);
-  prefetch(rows.factors + coming[3]);
-  prefetch(rows.masses + coming[3]);
-  prefetch(ranks + coming[3]);
-  for (const std::int32_t user : first_users(coming[2], 4 * RowSums<Value>::kLookAhead))
-    prefetch(&layout.histories[user]);
-  for (const std::int32_t user : first_users(coming[1], RowSums<Value>::kLookAhead)) prefetch_history(layout, user);
-}
+ private:
+  std::vector<ProductRow> rows_;
+  std::vector<std::int32_t> users_;
+};
 
 // On the worker's own thread, since threads that shared a row would wait for each other's sums.
 Array<Key> exact_list(const Model& model, std::int32_t item, std::int64_t k) {
@@ -58,8 +68,10 @@ Array<Key> exact_list(const Model& model, std::int32_t item, std::int64_t k) {
   return keys;
 }
 
-template <class Value>
-Lists compute(HostBackend& backend, const Model& model, const SimilarityParams& params, Stage& stage) {
+// `break_even` and `value` are as for lay_out.
+template <class Value, class ValueAt>
+Lists compute(HostBackend& backend, const Model& model, const SimilarityParams& params, Stage& stage, int break_even,
+              ValueAt value) {
   const ProductRows<HostBackend> rows = model.rows();
   const Segments<HostBackend> items = rows.by_item.rows;
   const auto wanted = flag_items(backend, params.only_items, items.count);
@@ -71,7 +83,8 @@ Lists compute(HostBackend& backend, const Model& model, const SimilarityParams& 
   const Density density(backend, items.count,
                         [&](std::int64_t column) { return items.length(order.columns[column].item); });
   stage.advance(0);
-  const Layout<Value> layout = lay_out_histories<Value>(model, order, backend.threads());
+  const Layout<Value> layout =
+      lay_out<Value>(model.kept.histories.csr, order.ranks, break_even, backend.threads(), value);
 
   const auto work = tabulate<float>(backend, items.count, [&](std::int64_t column) {
     const std::int32_t item = order.columns[column].item;
@@ -87,23 +100,16 @@ Lists compute(HostBackend& backend, const Model& model, const SimilarityParams& 
   const auto errors = score_errors(backend, model);
   const RoundingCheck<HostBackend> rounding{rows.formula, data_or_null(errors)};
   std::vector<std::optional<RowWorker<Value>>> workers(backend.threads());
+  const double small_scale = Layout<Value>::kSmall ? power_of_two(model.weight_exponent / 2) : 1;
   ListSink sink(items.count, backend.threads(), params.normalize);
   parallel_tasks(tasks.size(), backend.threads(), [&](std::int64_t task, int worker) {
     if (!workers[worker]) workers[worker].emplace(product);
-    std::vector<std::int32_t> mine;
-    for (std::int64_t column = tasks.edges[task]; column < tasks.edges[task + 1]; ++column) {
-      if (work[column] > 0) mine.push_back(order.columns[column].item);
-    }
-    for (std::span<const std::int32_t> coming = mine; !coming.empty(); coming = coming.subspan(1)) {
-      prefetch_rows(rows, layout, order.ranks.data(), coming);
-      const std::int32_t item = coming[0];
-      const std::int64_t begin = items.offsets[item];
-      const ProductRow row{.item = item,
-                           .users = std::span(rows.by_item.indices + begin, items.length(item)),
-                           .lefts = model.is_valued() ? rows.by_item.values + begin : nullptr,
-                           .context = rows.context(item),
-                           .products = static_cast<std::int64_t>(rows.products[item]),
-                           .column = order.ranks[item]};
+    TaskRows mine;
+    const auto coming =
+        mine.gather(rows, order.columns, work.data(), tasks.edges[task], tasks.edges[task + 1], small_scale);
+    for (const ProductRow& row : coming) {
+      if (&row != &coming.back()) prefetch((&row)[1].lefts);
+      const std::int32_t item = row.item;
       const std::span<const Key> best = workers[worker]->best_of(row);
       if (rounding.is_coarse(item, best.empty() ? 0 : score_of(best[0]))) {
         sink.store(item, exact_list(model, item, params.k), worker);
@@ -122,11 +128,29 @@ Lists similarity(ProductFamily /*family*/, Histories<HostBackend> matrix, const 
                  const Execution& execution) {
   Stage stage(execution, "similarity");
   HostBackend backend(execution);
-  const Model model = make_product_model(backend, matrix, params);
+  Model model = start_product_model(backend, matrix, params);
+  const Csr<HostBackend> csr = model.kept.histories.csr;
+  const HeadKernels& heads = head_kernels();
   stage.advance(0);
-  if (!model.is_valued()) return compute<NoValues>(backend, model, params, stage);
-  return model.values.valuer.cancels ? compute<double>(backend, model, params, stage)
-                                     : compute<float>(backend, model, params, stage);
+  if (const auto small = find_small_ratings(backend, model)) {
+    finish_small_model(backend, model, *small);
+    // A nibble of 0 cannot tell whether the user has the item.
+    const bool has_heads = small->largest <= kLargestNibble && model.values.valuer.formula.min_shared_users <= 1;
+    return compute<SmallRating>(backend, model, params, stage, has_heads ? heads.nibble_break_even : kNeverPays,
+                                [csr, scale = power_of_two(small->doublings)](std::int64_t /*user*/, std::int64_t at) {
+                                  return static_cast<std::int32_t>(csr.value(at) * scale);
+                                });
+  }
+  finish_product_model(backend, model);
+  stage.advance(0);
+  if (!model.is_valued()) {
+    return compute<NoValues>(backend, model, params, stage, heads.bit_break_even,
+                             [&](std::int64_t user, std::int64_t /*at*/) { return model.whole_weights[user]; });
+  }
+  const Valuer& valuer = model.values.valuer;
+  const auto value = [&](std::int64_t user, std::int64_t at) { return valuer(user, csr.indices[at], csr.value(at)); };
+  return valuer.cancels ? compute<double>(backend, model, params, stage, heads.valued_break_even, value)
+                        : compute<float>(backend, model, params, stage, heads.valued_break_even, value);
 }
 
 }  // namespace itemsim::cpu
