@@ -20,7 +20,7 @@ Statistics statistics(const MatrixView& matrix, const SimilarityParams& params, 
     return {.counts = {counts.begin(), counts.end()}};
   }
   auto kept = keep_users(backend, histories, params);
-  auto values = value_pairs(backend, kept, formula_of(params), whole, nullptr);
+  auto values = value_pairs(backend, kept, formula_of(params), whole, nullptr, RatingSums::always);
   const auto items = kept.by_item.view().rows;
   if (params.values == Values::binary) values.norms.clear();
   return {values.totals,

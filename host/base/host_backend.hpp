@@ -122,7 +122,7 @@ class HostBackend {
   template <class F, class Combine>
   std::uint64_t fold(std::int64_t count, const F& f, Combine combine) const {
     std::vector<std::uint64_t> parts(threads_);
-    parallel_ranges(count, 1 << 16, threads_, [&](std::int64_t begin, std::int64_t end, int worker) {
+    parallel_ranges(count, grain_of(count, threads_), threads_, [&](std::int64_t begin, std::int64_t end, int worker) {
       const std::uint64_t part = fold_range(begin, end, f, combine);
       parts[worker] = combine(parts[worker], part);
     });

@@ -57,10 +57,18 @@ void parallel_ranges(std::int64_t count, std::int64_t grain, int threads, const 
   });
 }
 
+// How much of `count` small steps makes a task. Threads that fill the same huge page would each clear it.
+inline std::int64_t grain_of(std::int64_t count, int threads) {
+  constexpr std::int64_t kTasksAThread = 8;
+  constexpr std::int64_t kWorthAThread = 1 << 12;
+  constexpr std::int64_t kWordsAHugePage = 1 << 19;
+  return std::clamp(count / (kTasksAThread * threads), kWorthAThread, kWordsAHugePage);
+}
+
 // Calls run(index) for indices of about equal, small cost.
 template <class Run>
 void parallel_for(std::int64_t count, int threads, const Run& run) {
-  parallel_ranges(count, 1 << 14, threads, [&](std::int64_t begin, std::int64_t end, int /*worker*/) {
+  parallel_ranges(count, grain_of(count, threads), threads, [&](std::int64_t begin, std::int64_t end, int /*worker*/) {
     for (std::int64_t index = begin; index < end; ++index) run(index);
   });
 }
@@ -73,10 +81,10 @@ inline std::int64_t segment_from(const std::int64_t* offsets, std::int64_t segme
 // Calls run(segment, worker) for each segment of a CSR, in tasks of about equal entries.
 template <class Run>
 void parallel_segments(const std::int64_t* offsets, std::int64_t segments, int threads, const Run& run) {
-  constexpr std::int64_t kGrain = 1 << 15;
-  parallel_tasks(offsets[segments] / kGrain + 1, threads, [&](std::int64_t task, int worker) {
-    const std::int64_t end = segment_from(offsets, segments, (task + 1) * kGrain);
-    for (std::int64_t at = segment_from(offsets, segments, task * kGrain); at < end; ++at) run(at, worker);
+  const std::int64_t grain = grain_of(offsets[segments], threads);
+  parallel_tasks(offsets[segments] / grain + 1, threads, [&](std::int64_t task, int worker) {
+    const std::int64_t end = segment_from(offsets, segments, (task + 1) * grain);
+    for (std::int64_t at = segment_from(offsets, segments, task * grain); at < end; ++at) run(at, worker);
   });
 }
 

@@ -54,39 +54,52 @@ HWY_INLINE std::uint64_t bits_of(Tag tag, hn::Mask<Tag> mask) {
   return bits;
 }
 
-// Writes the chosen lanes to `out`, and may write a whole vector. Highway 1.0's Compress copies its
+// Writes the 32-bit lanes whose bits are set to `out`, and may write a whole vector. Highway 1.0's Compress copies its
 // table on every call.
-template <class Tag>
-HWY_INLINE void store_where(Tag tag, hn::Vec<Tag> values, hn::Mask<Tag> mask, hn::TFromD<Tag>* out) {
+HWY_INLINE void store_words(hn::Vec<hn::ScalableTag<std::int32_t>> words, std::uint32_t bits, void* out) {
 #if HWY_TARGET <= HWY_AVX3
-  static_cast<void>(tag);
-  const auto raw = hn::BitCast(hn::RebindToUnsigned<Tag>(), values).raw;
-  _mm512_storeu_si512(out, sizeof *out == 8 ? _mm512_mask_compress_epi64(raw, mask.raw, raw)
-                                            : _mm512_mask_compress_epi32(raw, mask.raw, raw));
+  _mm512_storeu_si512(out, _mm512_mask_compress_epi32(words.raw, static_cast<__mmask16>(bits), words.raw));
 #elif HWY_TARGET == HWY_AVX2
-  // For each mask of eight 32-bit lanes, the numbers of its set lanes as bytes.
+  // For each mask, the numbers of its set lanes as bytes.
   static constexpr auto kSetLanes = [] {
     std::array<std::uint64_t, 256> table{};
-    for (std::size_t bits = 0; bits < table.size(); ++bits) {
+    for (std::size_t mask = 0; mask < table.size(); ++mask) {
       for (int lane = 7; lane >= 0; --lane)
-        table[bits] = (bits >> lane & 1) != 0 ? table[bits] << 8 | lane : table[bits];
+        table[mask] = (mask >> lane & 1) != 0 ? table[mask] << 8 | lane : table[mask];
     }
     return table;
   }();
-  const int bits = _mm256_movemask_ps(hn::BitCast(hn::Repartition<float, Tag>(), hn::VecFromMask(tag, mask)).raw);
   const __m256i lanes = _mm256_cvtepu8_epi32(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(&kSetLanes[bits])));
-  _mm256_storeu_si256(reinterpret_cast<__m256i*>(out),
-                      _mm256_permutevar8x32_epi32(hn::BitCast(hn::RebindToUnsigned<Tag>(), values).raw, lanes));
+  _mm256_storeu_si256(static_cast<__m256i*>(out), _mm256_permutevar8x32_epi32(words.raw, lanes));
 #else
-  HWY_ALIGN hn::TFromD<Tag> lanes[hn::MaxLanes(Tag())];
-  hn::Store(values, tag, lanes);
-  std::uint64_t bits = bits_of(tag, mask);
-  for (const auto lane : lanes) {
-    *out = lane;
-    out += bits & 1;
+  constexpr hn::ScalableTag<std::int32_t> kTag;
+  HWY_ALIGN std::int32_t lanes[hn::MaxLanes(kTag)];
+  hn::Store(words, kTag, lanes);
+  auto* next = static_cast<char*>(out);
+  for (const std::int32_t lane : lanes) {
+    std::memcpy(next, &lane, sizeof lane);
+    next += (bits & 1) * sizeof lane;
     bits >>= 1;
   }
 #endif
+}
+
+// The same for the chosen lanes of 32 or 64 bits.
+template <class Tag>
+HWY_INLINE void store_where(Tag tag, hn::Vec<Tag> values, hn::Mask<Tag> mask, hn::TFromD<Tag>* out) {
+  constexpr hn::ScalableTag<std::int32_t> kWords;
+  if constexpr (sizeof *out == sizeof(std::int32_t)) {
+    store_words(hn::BitCast(kWords, values), bits_of(tag, mask), out);
+  } else {
+#if HWY_TARGET <= HWY_AVX3
+    _mm512_storeu_si512(out, _mm512_mask_compress_epi64(values.raw, mask.raw, values.raw));
+#elif HWY_TARGET == HWY_SCALAR
+    hn::StoreU(values, tag, out);
+#else
+    const auto halves = hn::MaskFromVec(hn::BitCast(kWords, hn::VecFromMask(tag, mask)));
+    store_words(hn::BitCast(kWords, values), bits_of(kWords, halves), out);
+#endif
+  }
 }
 
 }  // namespace itemsim::cpu::HWY_NAMESPACE

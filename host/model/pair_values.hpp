@@ -98,11 +98,14 @@ VectorOf<Backend, double> user_terms_of(Backend& backend, Csr<Backend> by_user, 
   });
 }
 
+// Whether the items' sums of ratings are wanted even where the values do not depend on them.
+enum class RatingSums : std::uint8_t { where_needed, always };
+
 // Replaces the ratings in kept.by_item with values. `whole` stands in for the matrix's own totals,
 // and `given` for its items' statistics.
 template <class Backend>
 PairValues<Backend> value_pairs(Backend& backend, KeptUsers<Backend>& kept, const Formula& formula, const Totals* whole,
-                                const Statistics* given) {
+                                const Statistics* given, RatingSums sums = RatingSums::where_needed) {
   const Csr<Backend> by_item = kept.by_item.view();
   const Segments<Backend> items = by_item.rows;
   PairValues<Backend> result{.valuer = {formula, nullptr, nullptr, false}};
@@ -118,16 +121,18 @@ PairValues<Backend> value_pairs(Backend& backend, KeptUsers<Backend>& kept, cons
     return result;
   }
 
+  const bool centred = formula.center == Center::item;
+  const bool has_item_terms = centred || formula.values == Values::bm25;
   if (given != nullptr) {
     result.rating_sums = backend.upload(std::span<const double>(given->rating_sums));
-  } else {
+  } else if (has_item_terms || sums == RatingSums::always) {
     result.rating_sums = exact_sums(
         backend, items, [=] ITEMSIM_SHARED(std::int64_t /*item*/, std::int64_t at) { return by_item.value(at); });
   }
-  const double* rating_sums = result.rating_sums.data();
-  if (whole == nullptr) result.totals.rating_total = exact_total(backend, rating_sums, items.count);
-  const bool centred = formula.center == Center::item;
-  if (centred || formula.values == Values::bm25) {
+  const double* rating_sums = data_or_null(result.rating_sums);
+  if (whole == nullptr && rating_sums != nullptr)
+    result.totals.rating_total = exact_total(backend, rating_sums, items.count);
+  if (has_item_terms) {
     const double mean = result.totals.rating_total / static_cast<double>(greater<std::int64_t>(result.totals.items, 1));
     result.item_terms = tabulate<double>(backend, items.count, [=] ITEMSIM_SHARED(std::int64_t item) {
       return rating_sums[item] == 0 ? 0 : rating_sums[item] / (centred ? count_of(item) : mean);
@@ -140,9 +145,11 @@ PairValues<Backend> value_pairs(Backend& backend, KeptUsers<Backend>& kept, cons
 
   if (kept.by_item.values.empty()) kept.by_item.values = backend.template make<double>(items.entries);
   double* values = kept.by_item.values.data();
-  backend.each_entry(items, [=] ITEMSIM_SHARED(std::int64_t item, std::int64_t at) {
-    values[at] = valuer.exact(by_item.indices[at], item, by_item.value(at));
-  });
+  if (by_item.values == nullptr || formula.values != Values::rating || formula.center != Center::none) {
+    backend.each_entry(items, [=] ITEMSIM_SHARED(std::int64_t item, std::int64_t at) {
+      values[at] = valuer.exact(by_item.indices[at], item, by_item.value(at));
+    });
+  }
   if (given != nullptr) {
     result.norms = backend.upload(std::span<const double>(given->norms));
     return result;

@@ -148,6 +148,12 @@ void weigh_users(Backend& backend, ProductModel<Backend>& model) {
       });
   const std::uint32_t* weights = model.whole_weights.data();
   const Csr<Backend> by_item = model.kept.by_item.view();
+  if (formula.weights == Weights::equal) {
+    model.masses = tabulate<float>(backend, by_item.rows.count, [=] ITEMSIM_SHARED(std::int64_t item) {
+      return float_above(static_cast<double>(by_item.rows.length(item)));
+    });
+    return;
+  }
   const auto totals = backend.sum_segments(by_item.rows, [=] ITEMSIM_SHARED(std::int64_t /*item*/, std::int64_t at) {
     return weights[by_item.indices[at]];
   });

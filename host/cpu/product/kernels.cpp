@@ -19,33 +19,40 @@ HWY_BEFORE_NAMESPACE();
 namespace itemsim::cpu::HWY_NAMESPACE {
 namespace {
 
+constexpr hn::ScalableTag<std::int32_t> kColumns;
+constexpr int kColumnLanes = hn::MaxLanes(kColumns);
+
 template <class Sum>
-int scan_strips(Sum* sums, std::int64_t begin, std::int64_t end, const float* strip_factors, Cutoff cutoff,
+int take_strips(Sum* sums, std::int64_t begin, std::int64_t end, const float* strip_factors, Cutoff cutoff,
                 Candidates out) {
   constexpr hn::ScalableTag<Sum> kTag;
   constexpr int kLanes = hn::MaxLanes(kTag);
   constexpr Sum kMost = std::numeric_limits<Sum>::max();
-  int found = 0;
+  std::int32_t* next = out.columns;
   for (std::int64_t first = begin; first < end; first += kStrip) {
     const float bar = cutoff.at(strip_factors[first / kStrip]);
     const auto limit = hn::Set(kTag, bar < static_cast<float>(kMost) ? static_cast<Sum>(bar) : kMost);
-    Sum* strip = sums + first;
+    const Sum* strip = sums + first;
     auto largest = hn::Load(kTag, strip);
-    for (int at = kLanes; at < kStrip; at += kLanes) largest = hn::Max(largest, hn::Load(kTag, strip + at));
-    if (!hn::AllFalse(kTag, hn::Gt(largest, limit))) {
-      for (int half = 0; half < kStrip; half += 64) {
-        std::uint64_t passed = 0;
-        for (int at = 0; at < 64; at += kLanes)
-          passed |= bits_of(kTag, hn::Gt(hn::Load(kTag, strip + half + at), limit)) << at;
-        for (; passed != 0; passed &= passed - 1, ++found) {
-          const int at = half + std::countr_zero(passed);
-          out.columns[found] = static_cast<std::int32_t>(first + at);
-          out.sums[found] = static_cast<float>(strip[at]);
-        }
-      }
-    }
     HWY_UNROLL(16)
-    for (int at = 0; at < kStrip; at += kLanes) hn::Store(hn::Zero(kTag), kTag, strip + at);
+    for (int at = kLanes; at < kStrip; at += kLanes) largest = hn::Max(largest, hn::Load(kTag, strip + at));
+    if (hn::AllFalse(kTag, hn::Gt(largest, limit))) continue;
+    auto columns = hn::Add(hn::Iota(kColumns, 0), hn::Set(kColumns, static_cast<std::int32_t>(first)));
+    HWY_UNROLL(16)
+    for (int at = 0; at < kStrip; at += kColumnLanes) {
+      std::uint32_t passed = 0;
+      for (int lane = 0; lane < kColumnLanes; lane += kLanes)
+        passed |= bits_of(kTag, hn::Gt(hn::Load(kTag, strip + at + lane), limit)) << lane;
+      store_words(columns, passed, next);
+      next += std::popcount(passed);
+      columns = hn::Add(columns, hn::Set(kColumns, kColumnLanes));
+    }
+  }
+  const auto found = static_cast<int>(next - out.columns);
+  for (int at = 0; at < found; ++at) out.sums[at] = static_cast<float>(sums[out.columns[at]]);
+  for (std::int64_t first = begin; first < end; first += kStrip) {
+    HWY_UNROLL(16)
+    for (int at = 0; at < kStrip; at += kLanes) hn::Store(hn::Zero(kTag), kTag, sums + first + at);
   }
   return found;
 }
@@ -54,7 +61,6 @@ int scan_strips(Sum* sums, std::int64_t begin, std::int64_t end, const float* st
 HWY_INLINE int keep_passing(const std::int32_t* columns, const float* factors, int count, Cutoff cutoff,
                             Candidates out) {
   constexpr hn::ScalableTag<float> kFloats;
-  constexpr hn::ScalableTag<std::int32_t> kIntegers;
   constexpr int kLanes = hn::MaxLanes(kFloats);
   hn::StoreU(hn::Zero(kFloats), kFloats, out.sums + count);
   const auto floor = hn::Set(kFloats, std::max(cutoff.floor, 0.0F));
@@ -65,7 +71,7 @@ HWY_INLINE int keep_passing(const std::int32_t* columns, const float* factors, i
         hn::MulAdd(hn::Set(kFloats, cutoff.slope), hn::Load(kFloats, factors + at), hn::Set(kFloats, cutoff.base));
     const auto passed = hn::And(hn::Gt(sum, bar), hn::Gt(sum, floor));
     store_where(kFloats, sum, passed, out.sums + found);
-    store_where(kIntegers, hn::LoadU(kIntegers, columns + at), hn::RebindMask(kIntegers, passed), out.columns + found);
+    store_where(kColumns, hn::LoadU(kColumns, columns + at), hn::RebindMask(kColumns, passed), out.columns + found);
     found += hn::CountTrue(kFloats, passed);
   }
   return static_cast<int>(found);
@@ -97,8 +103,8 @@ int take_listed(Sum* sums, const std::int32_t* columns, int count, const float* 
 }
 
 const ProductKernels* table() {
-  static constexpr ProductKernels kTable{{scan_strips<std::uint32_t>, take_listed<std::uint32_t>},
-                                         {scan_strips<std::int64_t>, take_listed<std::int64_t>},
+  static constexpr ProductKernels kTable{{take_strips<std::uint32_t>, take_listed<std::uint32_t>},
+                                         {take_strips<std::int64_t>, take_listed<std::int64_t>},
                                          scan_listed};
   return &kTable;
 }

@@ -20,8 +20,8 @@ class RowSums {
 
   RowSums(const Layout<Value>& layout, std::int64_t columns) : columns_(columns), walk_{layout} {}
 
-  // The sums must be all zeros, as taking leaves them. Returns the range with its split after the last head.
-  ColumnRange add(const ProductRow& row, ColumnRange range) {
+  // The sums must be all zeros, as taking leaves them. Moves the split to the end of the longest head.
+  void add(const ProductRow& row, ColumnRange& range) {
     carries_ = !kWide && !kCount && row.context.can_carry();
     if (!kWide && narrow_.empty()) narrow_.resize(columns_, 0);
     if (is_wide() && wide_.empty()) wide_.resize(columns_, 0);
@@ -43,7 +43,6 @@ class RowSums {
       add_heads(heads, range);
     }
     if (carries_) spill(range);
-    return range;
   }
 
   void erase(std::int32_t column) {
@@ -51,7 +50,7 @@ class RowSums {
   }
 
   // Zeroes the sums whose count is below `least`, and all the counts. Both added the same row.
-  void erase_rare(RowSums<Value, true>& counts, ColumnRange range, std::uint32_t least) {
+  void erase_rare(RowSums<Value, true>& counts, const ColumnRange& range, std::uint32_t least) {
     std::uint32_t* count_of = counts.narrow_.data();
     with_sums([&](auto* sums) {
       for (const std::int32_t column : scattered()) sums[column] = count_of[column] < least ? 0 : sums[column];
@@ -92,7 +91,7 @@ class RowSums {
   }
 
   template <class AnyHead>
-  void add_heads(std::span<AnyHead> heads, ColumnRange range) {
+  void add_heads(std::span<AnyHead> heads, const ColumnRange& range) {
     if (heads.empty()) return;
     const auto call = [&](auto kernel, auto* sums) {
       kernel(heads.data(), static_cast<int>(heads.size()), range.begin / kBlock, range.split / kBlock, sums);
@@ -106,7 +105,7 @@ class RowSums {
   }
 
   // Heads are added in 32 bits even where the sums need more, and spilled before they could overflow.
-  void add_and_carry(std::span<Head> heads, ColumnRange range) {
+  void add_and_carry(std::span<Head> heads, const ColumnRange& range) {
     std::size_t first = 0;
     for (std::size_t at = 0; at < heads.size(); ++at) {
       const std::uint64_t largest = std::uint64_t{heads[at].weight} * (Layout<Value>::kSmall ? kLargestNibble : 1);
@@ -120,7 +119,7 @@ class RowSums {
     add_heads(heads.subspan(first), range);
   }
 
-  void spill(ColumnRange range) {
+  void spill(const ColumnRange& range) {
     if (std::exchange(unspilled_, 0) == 0) return;
     for (std::int64_t at = range.begin; at < range.split; ++at) wide_[at] += std::exchange(narrow_[at], 0);
   }

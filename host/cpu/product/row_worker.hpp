@@ -63,17 +63,17 @@ class alignas(64) RowWorker {
  private:
   static_assert(kMostListed <= Selector::kRoom);
   static constexpr std::int64_t kWorthPruning = 1 << 13;
-  static constexpr double kTermsWorthAScan = 0.04;  // a column
+  static inline const double kTermsWorthAScan = atof(getenv("W") ?: "0.04");  // a column
 
   static std::int64_t whole_blocks(std::int64_t columns) { return divide_up(columns, kBlock) * kBlock; }
 
   void offer(const ProductRow& row, std::int64_t begin, std::int64_t end) {
     const double worth_scanning = kTermsWorthAScan * (sums_.kWide || row.context.can_carry() ? 2 : 1);
-    const ColumnRange planned{
-        begin, product_.density.end_of_busy(static_cast<double>(row.products), worth_scanning, begin, end), end};
-    const ColumnRange range = sums_.add(row, planned);
+    ColumnRange range{begin,
+                      product_.density.end_of_busy(static_cast<double>(row.products), worth_scanning, begin, end), end};
+    sums_.add(row, range);
     if (product_.min_shared > 1) {
-      counts_.add(row, planned);
+      counts_.add(row, range);
       sums_.erase_rare(counts_, range, product_.min_shared);
     }
     sums_.erase(row.column);

@@ -32,7 +32,7 @@ struct Batch {
 };
 
 template <class Term, class Sum, class Walk>
-HWY_NOINLINE void add_batch(Batch<Term>& batch, std::int64_t count, ColumnRange range, Sum* __restrict sums,
+HWY_NOINLINE void add_batch(Batch<Term>& batch, std::int64_t count, const ColumnRange& range, Sum* __restrict sums,
                             Walk& walk) {
   auto* wrapping = reinterpret_cast<std::make_unsigned_t<Sum>*>(sums);
   HWY_UNROLL(4)
@@ -74,10 +74,10 @@ HWY_INLINE void prefetch_history(const Layout<Value>& layout, StoredHistory hist
 
 // Short histories pass so quickly that memory must be asked several times as far ahead.
 template <bool kShort, class Value, bool kCount, class Sum>
-HWY_INLINE void walk_users(RowWalk<Value, kCount>& walk, const ProductRow& row, ColumnRange range, Sum* sums) {
+HWY_INLINE void walk_users(RowWalk<Value, kCount>& walk, const ProductRow& row, const ColumnRange& range, Sum* sums) {
   using Shape = Layout<Value>;
   constexpr bool kWide = RowWalk<Value, kCount>::kWide;
-  constexpr int kAhead = kShort ? 24 : 4;
+  constexpr int kAhead = kShort ? 32 : 4;
   static_assert(2 * kAhead <= kUsersAhead);
   const Shape& layout = walk.layout;
   const std::int32_t* users = row.users.data();
@@ -136,7 +136,7 @@ HWY_INLINE void walk_users(RowWalk<Value, kCount>& walk, const ProductRow& row, 
 }
 
 template <class Value, bool kCount, class Sum>
-void walk_row(RowWalk<Value, kCount>& walk, const ProductRow& row, ColumnRange range, Sum* sums) {
+void walk_row(RowWalk<Value, kCount>& walk, const ProductRow& row, const ColumnRange& range, Sum* sums) {
   constexpr std::int64_t kShortHistory = 16;
   if (row.products < kShortHistory * std::ssize(row.users)) return walk_users<true>(walk, row, range, sums);
   walk_users<false>(walk, row, range, sums);

@@ -45,7 +45,7 @@ struct RowWalk {
 
 // Goes on until the users end or the heads are full.
 template <class Value, bool kCount, class Sum>
-using WalkKernel = void (*)(RowWalk<Value, kCount>& walk, const ProductRow& row, ColumnRange range, Sum* sums);
+using WalkKernel = void (*)(RowWalk<Value, kCount>& walk, const ProductRow& row, const ColumnRange& range, Sum* sums);
 
 template <class... Values>
 using WalkKernelsOf =
