@@ -13,6 +13,9 @@ namespace itemsim {
 namespace {
 
 constexpr std::int64_t kGrain = 1 << 16;
+// So many places can be written in turn within a core's own cache, and so many within the shared one.
+constexpr std::int64_t kMostBuckets = 1 << 10;
+constexpr std::int64_t kMostUsersInOnePass = 1 << 18;
 
 template <class T>
 void permute(Array<T>& column, std::int64_t first, std::span<const std::int64_t> sources, Array<T>& scratch) {
@@ -22,18 +25,69 @@ void permute(Array<T>& column, std::int64_t first, std::span<const std::int64_t>
   for (std::size_t at = 0; at < sources.size(); ++at) values[at] = scratch[sources[at]];
 }
 
-// One column at a time, so that only one is ever held twice.
+// One column at a time, so that only one is ever held twice. Returns where each group starts.
 template <class T>
-Array<std::int64_t> scatter(Array<T>& column, std::span<const std::int32_t> keys, std::int32_t groups, int threads) {
-  Grouping grouping(keys, groups, threads);
+Array<std::int64_t> scatter(Array<T>& column, Grouping grouping) {
   Array<T> moved(column.size());
-  grouping.scatter([&](std::int64_t /*first*/) {
+  const auto mover_from = [&](std::int64_t /*first*/) {
     return [to = moved.data(), from = column.data()](std::int64_t source, std::int64_t place) {
       to[place] = from[source];
     };
-  });
+  };
+  if (std::ssize(grouping.offsets()) - 1 > kMostBuckets) {
+    grouping.scatter(mover_from, moved.data());
+  } else {
+    grouping.scatter(mover_from);
+  }
   column = std::move(moved);
   return std::move(grouping.offsets());
+}
+
+Array<std::int64_t> scatter_all_but_users(Rows& rows, const Grouping& grouping) {
+  if (!rows.ratings.empty()) scatter(rows.ratings, grouping);
+  if (!rows.times.empty()) scatter(rows.times, grouping);
+  return scatter(rows.items, grouping);
+}
+
+// Two counting sorts: first into buckets of users, then within each bucket. Leaves the users in their buckets.
+Array<std::int64_t> group_in_two_passes(Rows& rows, int threads) {
+  const std::int64_t users = rows.user_ids->size();
+  const std::int64_t most_buckets = std::clamp<std::int64_t>(rows.size() >> 14, 1, kMostBuckets);
+  int shift = 0;
+  while ((users - 1) >> shift >= most_buckets) ++shift;
+  const auto buckets = static_cast<std::int32_t>(((users - 1) >> shift) + 1);
+
+  Array<std::int32_t> keys(rows.size());
+  // A huge page a task, or several threads would clear each.
+  parallel_ranges(rows.size(), 1 << 19, threads,
+                  [&keys, &rows, shift](std::int64_t begin, std::int64_t end, int /*worker*/) {
+                    std::transform(rows.users.begin() + begin, rows.users.begin() + end, keys.begin() + begin,
+                                   [shift](std::int32_t user) { return user >> shift; });
+                  });
+  const Array<std::int64_t> starts = group_rows(rows, keys, buckets, threads);
+  keys = Array<std::int32_t>();
+
+  struct Scratch {
+    RowShuffler shuffler;
+    Array<std::int64_t> next;
+    Array<std::int64_t> sources;
+  };
+  std::vector<Scratch> scratches(threads);
+  Array<std::int64_t> offsets(users + 1);
+  offsets[users] = rows.size();
+  parallel_tasks(buckets, threads, [&](std::int64_t bucket, int worker) {
+    auto& [shuffler, next, sources] = scratches[worker];
+    const std::span owners(rows.users.data() + starts[bucket], rows.users.data() + starts[bucket + 1]);
+    const std::int64_t first_user = bucket << shift;
+    next.assign(std::min(std::int64_t{1} << shift, users - first_user), 0);
+    for (const std::int32_t user : owners) ++next[user - first_user];
+    std::exclusive_scan(next.begin(), next.end(), &offsets[first_user], starts[bucket]);
+    for (std::int64_t at = 0; at < std::ssize(next); ++at) next[at] = offsets[first_user + at] - starts[bucket];
+    sources.resize(owners.size());
+    for (std::int64_t at = 0; at < std::ssize(owners); ++at) sources[next[owners[at] - first_user]++] = at;
+    shuffler.reorder(rows, starts[bucket], sources);
+  });
+  return offsets;
 }
 
 }  // namespace
@@ -86,54 +140,19 @@ Array<std::int64_t> user_offsets(const Rows& rows, int threads) {
 }
 
 Array<std::int64_t> group_rows(Rows& rows, std::span<const std::int32_t> keys, std::int32_t groups, int threads) {
-  if (!rows.ratings.empty()) scatter(rows.ratings, keys, groups, threads);
-  if (!rows.times.empty()) scatter(rows.times, keys, groups, threads);
-  scatter(rows.items, keys, groups, threads);
-  return scatter(rows.users, keys, groups, threads);
+  const Grouping grouping(keys, groups, threads);
+  scatter_all_but_users(rows, grouping);
+  return scatter(rows.users, grouping);
 }
 
-// Two counting sorts: first into few enough buckets of users for the cache to take the writes, then
-// within each bucket.
 Array<std::int64_t> group_by_user(Rows& rows, int threads) {
   if (check_rows(rows, threads)) return user_offsets(rows, threads);
-  const std::int64_t users = rows.user_ids->size();
-  const std::int64_t most_buckets = std::clamp<std::int64_t>(rows.size() >> 14, 1, 1024);
-  int shift = 0;
-  while ((users - 1) >> shift >= most_buckets) ++shift;
-  const auto buckets = static_cast<std::int32_t>(((users - 1) >> shift) + 1);
-
-  Array<std::int32_t> keys(rows.size());
-  // A huge page a task, or several threads would clear each.
-  parallel_ranges(rows.size(), 1 << 19, threads,
-                  [&keys, &rows, shift](std::int64_t begin, std::int64_t end, int /*worker*/) {
-                    std::transform(rows.users.begin() + begin, rows.users.begin() + end, keys.begin() + begin,
-                                   [shift](std::int32_t user) { return user >> shift; });
-                  });
-  const Array<std::int64_t> starts = group_rows(rows, keys, buckets, threads);
-  keys = Array<std::int32_t>();
-
-  struct Scratch {
-    RowShuffler shuffler;
-    Array<std::int64_t> next;
-    Array<std::int64_t> sources;
-  };
-  std::vector<Scratch> scratches(threads);
-  Array<std::int64_t> offsets(users + 1);
-  offsets[users] = rows.size();
-  parallel_tasks(buckets, threads, [&](std::int64_t bucket, int worker) {
-    auto& [shuffler, next, sources] = scratches[worker];
-    const std::span owners(rows.users.data() + starts[bucket], rows.users.data() + starts[bucket + 1]);
-    const std::int64_t first_user = bucket << shift;
-    next.assign(std::min(std::int64_t{1} << shift, users - first_user), 0);
-    for (const std::int32_t user : owners) ++next[user - first_user];
-    std::exclusive_scan(next.begin(), next.end(), &offsets[first_user], starts[bucket]);
-    for (std::int64_t at = 0; at < std::ssize(next); ++at) next[at] = offsets[first_user + at] - starts[bucket];
-    sources.resize(owners.size());
-    for (std::int64_t at = 0; at < std::ssize(owners); ++at) sources[next[owners[at] - first_user]++] = at;
-    shuffler.reorder(rows, starts[bucket], sources);
-    for (std::int64_t at = 0, row = 0; at < std::ssize(next); row = next[at++]) {
-      std::fill(owners.begin() + row, owners.begin() + next[at], first_user + at);
-    }
+  const std::int32_t users = rows.user_ids->size();
+  Array<std::int64_t> offsets = users <= kMostUsersInOnePass
+                                    ? scatter_all_but_users(rows, Grouping(rows.users, users, threads))
+                                    : group_in_two_passes(rows, threads);
+  parallel_segments(offsets.data(), users, threads, [&](std::int64_t user, int /*worker*/) {
+    std::fill(rows.users.begin() + offsets[user], rows.users.begin() + offsets[user + 1], user);
   });
   return offsets;
 }

@@ -113,7 +113,9 @@ std::uint64_t key_from(std::string_view text, std::size_t depth) {
 class KeySorter {
  public:
   void sort(std::span<Keyed> ids) const {
-    if (has_vectors_) return sorter_(ids.data(), ids.size(), hwy::SortAscending());
+    // Highway makes a system call for each sort.
+    constexpr std::size_t kFewIds = 32;
+    if (has_vectors_ && ids.size() > kFewIds) return sorter_(ids.data(), ids.size(), hwy::SortAscending());
     std::ranges::sort(ids, {}, &Keyed::hi);
   }
 

@@ -30,7 +30,7 @@ std::uint64_t fold_product(std::uint64_t left, std::uint64_t right) {
 const auto kHashSeed = fold_product(reinterpret_cast<std::uintptr_t>(&kAddressMask), 0x9e3779b97f4a7c15);
 
 // The top 16 bits are the tag, the lowest pick the shard, and those above them the slot.
-std::uint64_t table_hash(std::string_view text) {
+[[gnu::always_inline]] inline std::uint64_t table_hash(std::string_view text) {
   constexpr std::uint64_t kOdd = 0xd6e8feb86659fd93;
   const char* at = text.data();
   const char* end = at + text.size();
@@ -53,15 +53,17 @@ std::uint64_t table_hash(std::string_view text) {
 }
 
 // Unlike memcmp, reads no cache line that the id does not reach into.
-bool has_text(const InternedId& id, std::string_view text) {
+inline bool has_text(const InternedId& id, std::string_view text) {
   if (id.size != text.size()) return false;
   if (text.size() < 8) return std::equal(text.begin(), text.end(), id.text().begin(), std::equal_to());
   const auto differ = [&](std::size_t at) {
     return load_word<std::uint64_t>(&text[at]) ^ load_word<std::uint64_t>(id.text().data() + at);
   };
-  std::uint64_t difference = differ(text.size() - 8);
-  for (std::size_t at = 0; at + 8 < text.size(); at += 8) difference |= differ(at);
-  return difference == 0;
+  const std::size_t last = text.size() - 8;
+  for (std::size_t at = 0; at < last; at += 8) {
+    if (differ(at) != 0) return false;
+  }
+  return differ(last) == 0;
 }
 
 std::uint64_t read_slot(std::uint64_t& slot) { return std::atomic_ref(slot).load(std::memory_order_acquire); }
@@ -107,6 +109,8 @@ void Interner::intern(std::span<const Request> requests, int worker) {
     for (std::size_t at = 0; at < batch.size(); ++at) {
       const Table table = table_of(hashes[at] % kShards);
       std::uint64_t place = hashes[at] >> kShardBits;
+      // Without a branch, which would often be guessed wrong.
+      place += static_cast<int>((read_slot(table.slots[place & table.mask]) ^ hashes[at]) >> kAddressBits != 0);
       candidates[at] = address_in<const InternedId>(next_candidate(table.slots, table.mask, hashes[at], place));
       if (candidates[at] == nullptr) continue;
       __builtin_prefetch(candidates[at]);

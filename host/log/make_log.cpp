@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <hwy/contrib/sort/vqsort.h>
 
 #include <algorithm>
 #include <atomic>
@@ -27,12 +26,12 @@ class ItemSorter {
     const std::span items(rows.items.data() + begin, rows.items.data() + end);
     if (std::ranges::adjacent_find(items, std::greater_equal()) == items.end()) return end - begin;
     if (rows.ratings.empty() && rows.times.empty()) {
-      sort_numbers(items);
+      sort_indices(items);
     } else {
       if (items.size() > UINT32_MAX) throw InputError("a user with ratings can have at most 4294967295 rows");
       keys_.resize(items.size());
       for (std::int64_t at = 0; at < end - begin; ++at) keys_[at] = std::int64_t{items[at]} << 32 | at;
-      sort_numbers(std::span(keys_));
+      sort_indices(std::span(keys_));
       for (std::int64_t& key : keys_) key &= UINT32_MAX;
       shuffler_.reorder(rows, begin, keys_);
     }
@@ -42,17 +41,7 @@ class ItemSorter {
   }
 
  private:
-  template <class Number>
-  void sort_numbers(std::span<Number> numbers) const {
-    if (numbers.size() <= 6) {
-      std::ranges::sort(numbers);
-    } else {
-      sorter_(numbers.data(), numbers.size(), hwy::SortAscending());
-    }
-  }
-
   RowShuffler shuffler_;
-  hwy::Sorter sorter_;
   Array<std::int64_t> keys_;
 };
 

@@ -56,13 +56,16 @@ class alignas(64) RowWriter {
   void add(const RawId& user, const RawId& item, double rating = 1, RawTime time = {}) {
     if (user.missing() || item.missing()) return skip();
     if (open_.size == room_) start_run();
-    const std::size_t at = open_.size++;
-    ids_[0].put(user, open_.codes[0] + at);
-    ids_[1].put(item, open_.codes[1] + at);
-    if (kept_.ratings) open_.ratings[at] = rating;
-    if (kept_.times) {
-      open_.seconds[at] = time.value;
-      open_.day_shifts[at] = time.days_if_month_first;
+    // Every place is read before any is written, since a load may wait until earlier stores have their addresses.
+    const Run run = open_;
+    const std::array waiting{ids_[0].waiting, ids_[1].waiting};
+    open_.size = run.size + 1;
+    ids_[0].put(user, run.codes[0] + run.size, waiting[0]);
+    ids_[1].put(item, run.codes[1] + run.size, waiting[1]);
+    if (run.ratings != nullptr) run.ratings[run.size] = rating;
+    if (run.seconds != nullptr) {
+      run.seconds[run.size] = time.value;
+      run.day_shifts[run.size] = time.days_if_month_first;
     }
   }
   // Keeps the ratings of the rows that follow, whatever was asked for at first.
@@ -100,9 +103,11 @@ class alignas(64) RowWriter {
     std::size_t waiting = 0;
     std::array<Interner::Request, kRunLength> requests;
 
-    void put(const RawId& id, IdCode* code) {
+    void put(const RawId& id, IdCode* code, std::size_t request) {
       *code = id.number;
-      if (id.number < 0) requests[waiting++] = {id.text, code};
+      if (id.number >= 0) return;
+      requests[request] = {id.text, code};
+      waiting = request + 1;
     }
     void resolve(std::span<const IdCode> run, int worker);
   };

@@ -14,10 +14,10 @@
 namespace itemsim {
 
 // A test with a folder of its own.
-class FileTest : public testing::Test {
+class FileTest : public ::testing::Test {
  protected:
   FileTest() {
-    std::string name = testing::TempDir() + "itemsim-XXXXXX";
+    std::string name = ::testing::TempDir() + "itemsim-XXXXXX";
     if (mkdtemp(name.data()) == nullptr) throw std::runtime_error("cannot make " + name);
     folder_ = name;
   }
@@ -64,7 +64,7 @@ class FileTest : public testing::Test {
 
 template <class... Words>
 auto mentions(const Words&... words) {
-  return testing::AllOf(testing::HasSubstr(words)...);
+  return ::testing::AllOf(::testing::HasSubstr(words)...);
 }
 
 }  // namespace itemsim

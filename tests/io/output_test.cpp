@@ -9,6 +9,7 @@
 #include <charconv>
 #include <thread>
 
+#include "cpu/vector_targets.hpp"
 #include "io/bytes/file.hpp"
 #include "io/files.hpp"
 
@@ -99,9 +100,29 @@ TEST(Scores, AreWrittenAsToCharsWritesThem) {
     std::array<char, 32> wanted{};
     ASSERT_EQ(found, std::string(wanted.data(), std::to_chars(wanted.begin(), wanted.end(), score).ptr));
   };
-  for (std::uint32_t bits = 0; bits < 0xff000000 && !HasFailure(); bits += 4099) check(std::bit_cast<float>(bits));
-  for (int digits = 1; digits <= 1100; ++digits) {
-    for (const double scale : {1e-7, 1e-5, 1e-4, 1e-3, 1.0 / 1024, 1.0, 1e2}) check(static_cast<float>(digits * scale));
+  testing::on_each_instruction_set([&] {
+    for (std::uint32_t bits = 0; bits < 0xff000000 && !HasFailure(); bits += 4099) check(std::bit_cast<float>(bits));
+    for (int digits = 1; digits <= 1100; ++digits) {
+      for (const double scale : {1e-7, 1e-5, 1e-4, 1e-3, 1.0 / 1024, 1.0, 1e2})
+        check(static_cast<float>(digits * scale));
+    }
+  });
+}
+
+TEST_F(Writing, ListsAndIdsMayHaveAnyLength) {
+  for (const int usual_length : {1, 40}) {
+    std::string text = "item,neighbor,score\n";
+    for (const int count : {1, 127, 128, 129, 300}) {
+      for (int at = 0; at < count; ++at) {
+        const int length = at % 20 == 0 ? 1 + at : usual_length + at % 30;
+        text += fmt::format("{},{:x<{}},{}\n", count, at, length, 2000.0F / static_cast<float>(1 + at * at));
+      }
+    }
+    const NamedLists lists = neighbors(text);
+    testing::on_each_instruction_set([&] {
+      write_neighbors(at("n.csv"), lists);
+      EXPECT_TRUE(load("n.csv") == text) << usual_length;
+    });
   }
 }
 
@@ -121,12 +142,12 @@ TEST(Cells, OnlyWhatASpreadsheetWouldRunIsGuarded) {
 
 TEST_F(Writing, NeighboursThatWereCutShortAreRefused) {
   for (const char* cut : {"item,neighbor,score\na,b,0.9\na,c,8.1", "a\tb:0.9,c:8.1"}) {
-    EXPECT_THAT(failure_of([&] { return neighbors(cut); }), testing::HasSubstr("cut short"));
+    EXPECT_THAT(failure_of([&] { return neighbors(cut); }), ::testing::HasSubstr("cut short"));
   }
   EXPECT_THAT(failure_of([&] {
                 read_neighbors({save("a.json", kJson), save("b.json", "")});
               }),
-              testing::HasSubstr("b.json"));
+              ::testing::HasSubstr("b.json"));
   EXPECT_THROW(write_text(at("n.csv.zst"), "text"), OptionError);
 }
 

@@ -1,3 +1,4 @@
+#include "cpu/vector_targets.hpp"
 #include "io/files.hpp"
 #include "itemsim/columns.hpp"
 
@@ -29,7 +30,7 @@ TEST_F(Table, EveryUsualLayoutGivesTheSameRows) {
            "user,item,rating,time,note\n1,20,4.5,1000000000,\"12\\\"\"\n2,x7,3,1000000060,\"say \\\"a\\\", b\"\n",
            "user\titem\tname\trating\ttime\n1\t20\t\"Al\" Y\t4.5\t1000000000\n2\tx7\t\"C:\\\"\t3\t1000000060\n",
        }) {
-    EXPECT_EQ(read(text), rows) << text;
+    testing::on_each_instruction_set([&] { EXPECT_EQ(read(text), rows) << text; });
   }
 }
 

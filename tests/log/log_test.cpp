@@ -8,6 +8,7 @@
 #include "io/as_text.hpp"
 #include "itemsim/generate.hpp"
 #include "itemsim/split.hpp"
+#include "log/grouping.hpp"
 #include "log/rows.hpp"
 
 namespace itemsim {
@@ -94,6 +95,20 @@ TEST(MakeLog, EqualsAMapOfPairsInAnyOrderOfRows) {
       }
     }
     EXPECT_TRUE(found == wanted) << users;
+  }
+}
+
+TEST(Grouping, KeepsEachUsersRowsInOrderAmongFewUsersOrMany) {
+  for (const int users : {5'000, 300'000}) {
+    std::vector<TextRow> texts;
+    for (int row = 0; row < 400'000; ++row) {
+      texts.push_back({std::to_string(row * 1009 % users), std::to_string(row % 7), 0.5 * row, 1.0 * row});
+    }
+    Rows rows = rows_from(texts);
+    const Array<std::int64_t> starts = group_by_user(rows, 3);
+    std::ranges::stable_sort(texts, id_before, &TextRow::user);
+    EXPECT_TRUE(lines_of(rows) == lines_of(rows_from(texts))) << users;
+    EXPECT_TRUE(starts == user_offsets(rows, 1)) << users;
   }
 }
 

@@ -1,7 +1,9 @@
 #include "cli/program/program.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <exception>
+#include <functional>
 #include <new>
 
 #include "cli/command.hpp"
@@ -20,6 +22,9 @@ void run_program(int argc, const char* const* argv, void (*on_parquet)(const cha
     for (const auto make : {similarity_command, recommend_command, evaluate_command, split_command, tune_command,
                             lookup_command, inspect_command, generate_command})
       commands.emplace_back(make())->declare_reporting();
+    // Parsing takes milliseconds to learn the options of all the commands.
+    const auto is_named = [&](const auto& command) { return argc > 1 && command->name == argv[1]; };
+    if (std::ranges::any_of(commands, is_named)) std::erase_if(commands, std::not_fn(is_named));
     if (Command* command = parse_command_line(argc, argv, commands)) {
       command->run(console);
       command->finish(console);

@@ -1,5 +1,3 @@
-#include <hwy/contrib/sort/vqsort.h>
-
 #include <algorithm>
 #include <bit>
 
@@ -64,7 +62,7 @@ class alignas(64) ListSorter {
   // Returns an item that is listed twice, if there is one.
   std::optional<std::int32_t> find_repeat(std::span<const std::int32_t> items) {
     items_.assign(items.begin(), items.end());
-    sorter_(items_.data(), items_.size(), hwy::SortAscending());
+    sort_indices(std::span(items_));
     const auto repeat = std::ranges::adjacent_find(items_);
     return repeat != items_.end() ? std::optional(*repeat) : std::nullopt;
   }
@@ -84,7 +82,6 @@ class alignas(64) ListSorter {
   }
 
  private:
-  hwy::Sorter sorter_;
   std::vector<std::int32_t> items_;
   std::vector<Entry> entries_;
 };

@@ -1,21 +1,15 @@
 #include "io/table/table_scan.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
 #include <optional>
+
+#include "io/table/regular_scan.hpp"
 
 namespace itemsim {
 namespace {
 
 constexpr std::size_t kStretch = std::size_t{1} << 15;
-
-struct Scan {
-  std::size_t bytes = 0;  // of whole rows
-  std::size_t cells = 0;  // in those rows
-  bool escapes = false;
-  bool spans_lines = false;
-};
 
 const char* find(const char* begin, const char* end, char byte) {
   return static_cast<const char*>(std::memchr(begin, byte, end - begin));
@@ -110,98 +104,8 @@ Scan scan_any(std::string_view text, Dialect dialect, std::uint32_t* ends) {
   return scan;
 }
 
-// Bit n is the parity of the bits up to n.
-std::uint64_t running_parity(std::uint64_t bits) {
-  for (int shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
-  return bits;
-}
-
-// Baseline x86-64 has no instruction for this, and the library's call is slower.
-int count_bits(std::uint64_t bits) {
-  bits -= bits >> 1 & 0x5555555555555555;
-  bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333);
-  return static_cast<int>(((bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56);
-}
-
-// Writes a fixed number of positions at a time, which spares a mispredicted branch.
-std::size_t write_positions(std::uint64_t bits, std::uint32_t base, std::uint32_t* out) {
-  const int count = count_bits(bits);
-  const auto write = [&](int many) {
-    for (int at = 0; at < many; ++at, bits &= bits - 1) *out++ = base + __builtin_ctzll(bits | std::uint64_t{1} << 63);
-  };
-  write(8);
-  if (count > 8) write(6);
-  for (int done = 14; done < count; done += 4) write(4);
-  return count;
-}
-
-// A set of bytes in one 64-byte step after another.
-class Follower {
- public:
-  // The bytes that follow those in `bits`.
-  std::uint64_t after(std::uint64_t bits) { return bits << 1 | std::exchange(carry_, bits >> 63); }
-
- private:
-  std::uint64_t carry_ = 0;
-};
-
-// The same as scan_any, 64 bytes at a time, or nothing if the text is not strict RFC 4180.
-template <bool kWriteEnds>
-std::optional<Scan> scan_regular(std::string_view text, Dialect dialect, std::uint32_t* ends) {
-  const char separator = dialect.byte();
-  const bool one_byte = dialect.separator != Separator::colons && dialect.separator != Separator::spaces;
-  Scan scan;
-  std::uint64_t irregular = 0;
-  std::uint64_t escapes = 0;
-  std::uint64_t quoted_breaks = 0;
-  std::uint64_t in_quotes = 0;
-  const std::uint64_t quotes_count = dialect.quoting == Quoting::none ? 0 : ~std::uint64_t{0};
-  Follower closings;
-  Follower separators;
-  for (std::size_t at = 0; at < text.size() && irregular == 0; at += 64) {
-    const char* bytes = text.data() + at;
-    const std::uint64_t present =
-        text.size() - at >= 64 ? ~std::uint64_t{0} : ~(~std::uint64_t{0} << (text.size() - at));
-    const std::uint64_t quotes = matches(bytes, '"') & present & quotes_count;
-    std::uint64_t row_ends = matches(bytes, dialect.newline) & present;
-    std::uint64_t cell_ends = matches(bytes, separator) & present;
-    const bool starts_cell = at == 0 || bytes[-1] == separator || bytes[-1] == dialect.newline;
-    if (!one_byte) {
-      if (dialect.separator == Separator::colons) {
-        cell_ends &= matches(bytes + 1, ':');
-      } else {
-        irregular |= (matches(bytes, '\t') & present) | (cell_ends & (row_ends << 1 | std::uint64_t{starts_cell}));
-      }
-      irregular |= quotes | (separators.after(cell_ends) & cell_ends);
-    }
-    cell_ends |= row_ends;
-
-    const std::uint64_t inside = quotes == 0 ? in_quotes : running_parity(quotes) ^ in_quotes;
-    const std::uint64_t after_closing = closings.after(quotes & ~inside);
-    if ((quotes | after_closing) != 0) {
-      const std::uint64_t misplaced = after_closing & ~(cell_ends | quotes);
-      irregular |= quotes & inside & ~(cell_ends << 1 | std::uint64_t{starts_cell} | after_closing);
-      if (misplaced != 0) irregular |= misplaced & ~(matches(bytes, '\r') & matches(bytes + 1, dialect.newline));
-      irregular |= quotes & (matches(bytes, '\\') << 1 | std::uint64_t{at != 0 && bytes[-1] == '\\'});
-      escapes |= quotes & after_closing;
-      in_quotes = inside >> 63 != 0 ? ~std::uint64_t{0} : 0;
-    }
-    quoted_breaks |= row_ends & inside;
-    row_ends &= ~inside;
-    if (row_ends != 0) scan.bytes = at + 64 - __builtin_clzll(row_ends);
-    if (kWriteEnds)
-      scan.cells += write_positions(cell_ends & ~inside, static_cast<std::uint32_t>(at), ends + scan.cells);
-  }
-  if (irregular != 0 || (escapes != 0 && dialect.quoting == Quoting::backslash)) return std::nullopt;
-  while (scan.cells > 0 && ends[scan.cells - 1] >= scan.bytes) --scan.cells;
-  scan.escapes = escapes != 0 || dialect.quoting.value_or(Quoting::rfc) != Quoting::rfc;
-  scan.spans_lines = quoted_breaks != 0;
-  return scan;
-}
-
-template <bool kWriteEnds>
 Scan scan_rows(std::string_view text, Dialect dialect, std::uint32_t* ends) {
-  const std::optional<Scan> scan = scan_regular<kWriteEnds>(text, dialect, ends);
+  const std::optional<Scan> scan = scan_regular(text, dialect, ends);
   return scan ? *scan : scan_any(text, dialect, ends);
 }
 
@@ -215,7 +119,7 @@ std::size_t whole_rows(std::string_view text, Dialect dialect) {
     if (quote == std::string_view::npos) break;
     whole += lines.substr(whole, quote - whole).rfind(dialect.newline) + 1;
     const std::size_t end = lines.find(dialect.newline, std::min(quote + stretch, lines.size() - 1)) + 1;
-    const std::size_t bytes = scan_rows<false>(lines.substr(whole, end - whole), dialect, nullptr).bytes;
+    const std::size_t bytes = scan_rows(lines.substr(whole, end - whole), dialect, nullptr).bytes;
     whole += bytes;
     if (end == lines.size()) break;
     if (bytes == 0) stretch *= 2;
@@ -249,7 +153,7 @@ bool TableScanner::advance() {
     const std::string_view rest(text_, end_);
     const std::string_view text = rest.substr(0, rest.find(dialect_.newline, std::min(stretch, rest.size() - 1)) + 1);
     ends_.resize(std::max(ends_.size(), text.size() + 64));
-    const Scan scan = scan_rows<true>(text, dialect_, ends_.data());
+    const Scan scan = scan_rows(text, dialect_, ends_.data());
     next_ = text_ + scan.bytes;
     count_ = scan.cells;
     escapes_ = scan.escapes;

@@ -2,11 +2,10 @@
 
 namespace itemsim {
 
-// The most bytes that write_score and write_number write.
+// The most bytes that writing a number or a score touches.
 inline constexpr int kLongestNumber = 32;
 
-// Each writes the shortest text that reads back exactly, and returns its end.
-char* write_score(char* out, float score);
+// Writes the shortest text that reads back exactly, and returns its end.
 char* write_number(char* out, double number);
 
 }  // namespace itemsim

@@ -12,36 +12,48 @@
 #include "base/prefetch.hpp"
 #include "itemsim/array.hpp"
 #include "itemsim/ids.hpp"
+#include "log/arena.hpp"
+#include "log/id_code.hpp"
 
 namespace itemsim {
 
+inline constexpr std::size_t kCacheLine = 64;
 // Short text is copied in one step of this many bytes, whatever its length.
 inline constexpr std::size_t kCopyStep = 32;
 
-// Each id as a format spells it, worked out once.
+// Each id as a format spells it, worked out once. Among many ids, finding one costs a wait for memory, so each has a
+// slot within one cache line: its text or, if that does not fit, a view of it, and its length in the last byte.
 class SpelledIds {
  public:
   // spell(text, id) appends to the text.
   SpelledIds(const Ids& ids, int threads, const std::function<void(std::string&, std::string_view)>& spell);
 
-  // Followed by kCopyStep bytes that may be read.
-  std::string_view operator[](std::int32_t index) const { return spellings_[index]; }
-  void prefetch_place(std::int32_t index) const { prefetch(&spellings_[index]); }
-  void prefetch_text(std::int32_t index) const { prefetch(spellings_[index].data()); }
+  // At least kCopyStep bytes may be read.
+  std::string_view operator[](std::int32_t index) const {
+    const char* slot = slot_of(index);
+    const std::size_t size = static_cast<unsigned char>(slot[slot_bytes_ - 1]);
+    return size != kElsewhere ? std::string_view(slot, size) : load_word<std::string_view>(slot);
+  }
+  void prefetch(std::int32_t index) const { itemsim::prefetch(slot_of(index)); }
   [[nodiscard]] std::size_t longest() const { return longest_; }
 
  private:
-  std::vector<std::string> blocks_;
-  Array<std::string_view> spellings_;
+  static constexpr unsigned char kElsewhere = 255;
+
+  [[nodiscard]] const char* slot_of(std::int32_t index) const { return slots_.data() + index * slot_bytes_; }
+
+  std::size_t slot_bytes_;
+  Array<char> slots_;
+  std::vector<Arena<char>> long_texts_;
   std::size_t longest_ = 0;
 };
 
 inline char* put(char* out, std::string_view text) { return std::ranges::copy(text, out).out; }
 
-// For text that is followed by kCopyStep bytes that may be read.
+// For text from whose start kCopyStep bytes may be read.
 inline char* put_padded(char* out, std::string_view text) {
-  if (text.size() > kCopyStep) return put(out, text);
   std::memcpy(out, text.data(), kCopyStep);
+  if (text.size() > kCopyStep) put(out, text);
   return out + text.size();
 }
 

@@ -12,10 +12,6 @@
 #include "itemsim/errors.hpp"
 #include "log/id_code.hpp"
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
 namespace itemsim {
 
 // Input text is followed by this many bytes that may be read, so that scans need not stop at its end.
@@ -29,26 +25,6 @@ struct BadText : InputError {
   // The line breaks in the block before `where`, if the text has been changed since it was read.
   std::optional<std::int64_t> lines_before;
 };
-
-// Bit n is set if bytes[n] is `wanted`, for 64 bytes.
-inline std::uint64_t matches(const char* bytes, char wanted) {
-  std::uint64_t bits = 0;
-#ifdef __SSE2__
-  for (int at = 0; at < 64; at += 16) {
-    const __m128i equal =
-        _mm_cmpeq_epi8(_mm_loadu_si128(reinterpret_cast<const __m128i*>(bytes + at)), _mm_set1_epi8(wanted));
-    bits |= static_cast<std::uint64_t>(_mm_movemask_epi8(equal)) << at;
-  }
-#else
-  for (int at = 0; at < 64; at += 8) {
-    constexpr std::uint64_t kLow = 0x7f7f7f7f7f7f7f7f;
-    const auto difference =
-        load_word<std::uint64_t>(bytes + at) ^ 0x0101010101010101U * static_cast<std::uint8_t>(wanted);
-    bits |= (~(((difference & kLow) + kLow) | difference | kLow) * 0x0002040810204081 >> 56) << at;
-  }
-#endif
-  return bits;
-}
 
 inline bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
 inline bool has_digit(std::string_view text) { return std::ranges::any_of(text, is_digit); }

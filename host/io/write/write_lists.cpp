@@ -6,6 +6,7 @@
 #include "io/bytes/output_file.hpp"
 #include "io/text/numbers.hpp"
 #include "io/text/piece_text.hpp"
+#include "io/text/scores.hpp"
 #include "io/text/text.hpp"
 #include "itemsim/io.hpp"
 #include "itemsim/options.hpp"
@@ -16,6 +17,7 @@ namespace itemsim {
 namespace {
 
 constexpr std::size_t kEntriesAPiece = 1 << 15;
+constexpr std::size_t kEntriesALine = kCacheLine / sizeof(Entry);
 
 void append_bulk_string(std::string& out, std::string_view text) {
   out.append("$").append(std::to_string(text.size())).append("\r\n").append(text).append("\r\n");
@@ -51,15 +53,9 @@ class ListFormatter {
   }
   [[nodiscard]] std::string_view closing() const { return format_ == ListFormat::json ? "\n}\n" : ""; }
 
-  // Among many items, an id costs two waits for memory: for where its text is, and for the text.
-  void prefetch_ids(std::span<const Entry> next, std::span<const Entry> after_next) const {
-    for (const Entry& entry : next) items_.prefetch_text(entry.item);
-    for (const Entry& entry : after_next) items_.prefetch_place(entry.item);
-  }
-
-  // `key` is scratch space.
+  // `next` is the list that follows, and `key` is scratch space.
   char* write(PieceText& text, char* out, bool first, std::string_view id, std::span<const Entry> list,
-              std::string& key) const {
+              std::span<const Entry> next, std::string& key) const {
     key.clear();
     spell_key(key, id, first, list.size());
     const std::size_t key_size = key.size();
@@ -75,21 +71,25 @@ class ListFormatter {
     if (!table) out = put_padded(out, spelled);
     switch (format_) {
       case ListFormat::json:
-        for (const Entry& entry : list) out = put(write_score(put_padded(out, items_[entry.item]), entry.score), "], ");
+        for_each_entry(list, next, [&](std::string_view item, const auto& write_score) {
+          out = put(write_score(put_padded(out, item)), "], ");
+        });
         return put(list.empty() ? out : out - 2, "]");
       case ListFormat::csv:
       case ListFormat::tsv:
-        for (const Entry& entry : list) {
-          out = put(write_score(put_padded(put_padded(out, spelled), items_[entry.item]), entry.score), "\n");
-        }
+        for_each_entry(list, next, [&](std::string_view item, const auto& write_score) {
+          out = put(write_score(put_padded(put_padded(out, spelled), item)), "\n");
+        });
         return out;
       case ListFormat::lists:
-        for (const Entry& entry : list) {
-          out = put(write_score(put_padded(out, items_[entry.item]), entry.score), entry_separator_);
-        }
+        for_each_entry(list, next, [&](std::string_view item, const auto& write_score) {
+          out = put(write_score(put_padded(out, item)), entry_separator_);
+        });
         return put(list.empty() ? out : out - entry_separator_.size(), "\n");
       case ListFormat::redis:
-        for (const Entry& entry : list) out = put_padded(write_bulk_score(out, entry.score), items_[entry.item]);
+        for_each_entry(list, next, [&](std::string_view item, const auto& write_score) {
+          out = put_padded(write_bulk_score(out, write_score), item);
+        });
         return put(out, ending);
       case ListFormat::parquet:
         break;
@@ -98,9 +98,23 @@ class ListFormatter {
   }
 
  private:
-  static char* write_bulk_score(char* out, float score) {
+  // Calls visit(spelled item, writer of its score). Fetches the next list's items one by one; all at once would stall.
+  template <class Visit>
+  void for_each_entry(std::span<const Entry> list, std::span<const Entry> next, const Visit& visit) const {
+    for (std::size_t at = list.size(); at < next.size(); ++at) items_.prefetch(next[at].item);
+    for (std::size_t first = 0; first < list.size(); first += ScoreDigits::kMostScores) {
+      const std::span<const Entry> some = list.subspan(first, std::min(list.size() - first, ScoreDigits::kMostScores));
+      const ScoreDigits digits(some);
+      for (std::size_t at = 0; at < some.size(); ++at) {
+        if (first + at < next.size()) items_.prefetch(next[first + at].item);
+        visit(items_[some[at].item], [&](char* out) { return digits.write(out, at, some[at].score); });
+      }
+    }
+  }
+
+  static char* write_bulk_score(char* out, const auto& write_score) {
     std::array<char, kLongestNumber> digits;
-    const std::string_view text(digits.data(), write_score(digits.data(), score));
+    const std::string_view text(digits.data(), write_score(digits.data()));
     return put(put(put(write_number(put(out, "$"), static_cast<double>(text.size())), "\r\n"), text), "\r\n");
   }
 
@@ -209,8 +223,10 @@ void write_lists(const std::filesystem::path& path, const NamedLists& lists, Con
     char* out = put(text.room(nullptr, key.size()), key);
     for (std::int64_t at = starts[piece]; at < starts[piece + 1]; ++at) {
       const std::int32_t row = row_at(at);
-      if (at + 2 < count) formatter.prefetch_ids(lists.lists[row_at(at + 1)], lists.lists[row_at(at + 2)]);
-      out = formatter.write(text, out, at == 0, (*lists.row_ids)[row], lists.lists[row], key);
+      const std::span<const Entry> after_next = lists.lists[row_at(std::min(at + 2, count - 1))];
+      for (std::size_t entry = 0; entry < after_next.size(); entry += kEntriesALine) prefetch(&after_next[entry]);
+      const std::span<const Entry> next = lists.lists[row_at(std::min(at + 1, count - 1))];
+      out = formatter.write(text, out, at == 0, (*lists.row_ids)[row], lists.lists[row], next, key);
     }
     if (starts[piece + 1] == count) out = put(text.room(out, formatter.closing().size()), formatter.closing());
     return text.up_to(out);

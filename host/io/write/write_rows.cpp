@@ -42,8 +42,8 @@ class RowFormatter {
     char* out = text.room(nullptr, row_bytes);
     if (begin == 0) out = opening(out);
     for (std::int64_t at = begin; at < end; ++at) {
-      users_.prefetch_text(rows_.users[std::min(at + kAhead, end - 1)]);
-      items_.prefetch_text(rows_.items[std::min(at + kAhead, end - 1)]);
+      users_.prefetch(rows_.users[std::min(at + kAhead, end - 1)]);
+      items_.prefetch(rows_.items[std::min(at + kAhead, end - 1)]);
       out = row(text.room(out, row_bytes), at);
     }
     if (end == rows_.size() && format_ == RowFormat::json) out = put(out, "\n}\n");
