@@ -88,7 +88,7 @@ TEST(CpuEngine, SizesAtTheEdgesOfVectorsAndBlocks) {
   }
 }
 
-TEST(CpuEngine, SparseRowsBeyondTheArray) {
+TEST(CpuEngine, RowsThatTouchFewOfManyColumns) {
   const Matrix matrix = random_matrix(1, 500, 60000, 60, 1);
   expect_right(matrix, {.k = 20});
   expect_right(matrix, {.k = 20, .values = Values::rating, .min_shared_users = 2});

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 
 namespace itemsim::cpu {
 
@@ -43,11 +44,11 @@ struct HeadKernels {
 
   std::array<std::uint8_t, kBlock> bit_places;  // of a block's columns, where the bits have no values
 
-  // Each adds the heads' blocks [first, last) to the sums. It reorders the heads, which must all reach `first`.
-  void (*add_bits)(Head* heads, int count, int first, int last, std::uint32_t* sums);
-  void (*add_nibbles)(Head* heads, int count, int first, int last, std::uint32_t* sums);
-  void (*add_floats)(ValuedHead<float>* heads, int count, int first, int last, std::int64_t* sums);
-  void (*add_doubles)(ValuedHead<double>* heads, int count, int first, int last, std::int64_t* sums);
+  // Each adds the heads' blocks [first, last) to the sums.
+  void (*add_bits)(std::span<const Head> heads, int first, int last, std::uint32_t* sums);
+  void (*add_nibbles)(std::span<const Head> heads, int first, int last, std::uint32_t* sums);
+  void (*add_floats)(std::span<const ValuedHead<float>> heads, int first, int last, std::int64_t* sums);
+  void (*add_doubles)(std::span<const ValuedHead<double>> heads, int first, int last, std::int64_t* sums);
 };
 
 const HeadKernels& head_kernels();

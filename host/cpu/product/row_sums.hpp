@@ -32,8 +32,9 @@ class RowSums {
         std::get<WalkKernel<Value, kCount, Sum>>(walk_kernels_)(walk_, row, range, sums);
       });
       const std::span heads(walk_.heads.data(), std::exchange(walk_.head_count, 0));
-      for (const auto& head : heads)
-        range.split = std::clamp(std::int64_t{head.blocks} * kBlock, range.split, range.end);
+      std::int64_t longest = 0;
+      for (const auto& head : heads) longest = std::max<std::int64_t>(longest, head.blocks);
+      range.split = std::clamp(longest * kBlock, range.split, range.end);
       if constexpr (!kWide) {
         if (carries_) {
           add_and_carry(heads, range);
@@ -94,7 +95,7 @@ class RowSums {
   void add_heads(std::span<AnyHead> heads, const ColumnRange& range) {
     if (heads.empty()) return;
     const auto call = [&](auto kernel, auto* sums) {
-      kernel(heads.data(), static_cast<int>(heads.size()), range.begin / kBlock, range.split / kBlock, sums);
+      kernel(heads, range.begin / kBlock, range.split / kBlock, sums);
     };
     if constexpr (!kWide)
       call(Layout<Value>::kSmall ? head_kernels_.add_nibbles : head_kernels_.add_bits, narrow_.data());

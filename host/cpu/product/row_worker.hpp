@@ -63,7 +63,7 @@ class alignas(64) RowWorker {
  private:
   static_assert(kMostListed <= Selector::kRoom);
   static constexpr std::int64_t kWorthPruning = 1 << 13;
-  static inline const double kTermsWorthAScan = atof(getenv("W") ?: "0.04");  // a column
+  static constexpr double kTermsWorthAScan = 0.1;  // a column
 
   static std::int64_t whole_blocks(std::int64_t columns) { return divide_up(columns, kBlock) * kBlock; }
 

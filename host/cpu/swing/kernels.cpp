@@ -14,6 +14,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "base/bit_counts.hpp"
 #include "base/vector_bits.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -24,50 +25,19 @@ namespace {
 constexpr int kLimbBits = 21;
 constexpr std::int64_t kStretch = std::int64_t{1} << (32 - kLimbBits);
 
-// Adds two vectors of bits to the bits `low`, and returns the carries.
-template <class Vector>
-HWY_INLINE Vector carry_of(Vector& low, Vector first, Vector second) {
-  const Vector half = hn::Xor(first, second);
-  const Vector carry = hn::Or(hn::And(first, second), hn::And(half, low));
-  low = hn::Xor(low, half);
-  return carry;
-}
-
-// Counts in binary, with a plane of bits for each digit, so that one instruction covers a member for each bit of a
-// vector. Only the planes are then spread to bytes.
 void add_bit_overlaps(const Meeting& meeting, std::int32_t* overlaps) {
-  constexpr int kDigits = 8;
   constexpr std::size_t kMostGroups = UINT8_MAX / kGroupBatch * kGroupBatch;
-  constexpr std::int64_t kPlaneBytes = 32;
-  constexpr hn::CappedTag<std::uint8_t, kPlaneBytes> kPlane;
   constexpr hn::ScalableTag<std::uint8_t> kBytes;
   constexpr std::int64_t kLanes = hn::MaxLanes(kBytes);
   constexpr std::int64_t kWidth = 8 * hn::MaxLanes(kPlane);
-  static_assert(kGroupBatch == 8 && kMemberBlock % kLanes == 0);
+  static_assert(kGroupBatch == kCountedTogether && kMemberBlock % kLanes == 0);
   for (std::size_t done = 0; done < meeting.groups.size(); done += kMostGroups) {
     const auto groups = meeting.groups.subspan(done, std::min(kMostGroups, meeting.groups.size() - done));
     for (std::int64_t first = (meeting.member + 1) / kMemberBlock * kMemberBlock; first < meeting.members;
          first += kWidth) {
       const std::uint8_t* bits = meeting.bits + first / 8;
-      hn::Vec<decltype(kPlane)> digits[kDigits];
-      for (auto& digit : digits) digit = hn::Zero(kPlane);
-      for (std::size_t batch = 0; batch < groups.size(); batch += kGroupBatch) {
-        hn::Vec<decltype(kPlane)> carries[kGroupBatch];
-        HWY_UNROLL(8)
-        for (std::size_t g = 0; g < kGroupBatch; ++g)
-          carries[g] = hn::LoadU(kPlane, bits + groups[batch + g] * meeting.stride);
-        HWY_UNROLL(8)
-        for (int digit = 0; digit < kDigits; ++digit) {
-          const std::size_t pairs = kGroupBatch / 2 >> digit;
-          HWY_UNROLL(4)
-          for (std::size_t g = 0; g < pairs; ++g)
-            carries[g] = carry_of(digits[digit], carries[2 * g], carries[2 * g + 1]);
-          if (pairs == 0) carries[0] = carry_of(digits[digit], carries[0], hn::Zero(kPlane));
-        }
-      }
-      HWY_ALIGN std::uint8_t planes[kDigits + 1][kPlaneBytes];
-      HWY_UNROLL(8)
-      for (int digit = 0; digit < kDigits; ++digit) hn::StoreU(digits[digit], kPlane, planes[digit]);
+      HWY_ALIGN DigitPlanes planes;
+      count_bits(groups.size(), [&](std::size_t at) { return bits + groups[at] * meeting.stride; }, planes);
       const int used = std::bit_width(groups.size());
       for (std::int64_t at = 0; at < std::min(kWidth, meeting.members - first); at += kLanes) {
         auto counts = hn::Zero(kBytes);
