@@ -196,6 +196,8 @@ HWY_NOINLINE bool network_sort(T* values, std::size_t count, bool falling) {
   return true;
 }
 
+bool is_vector_target() { return (HWY_TARGET & (HWY_SCALAR | HWY_EMU128)) == 0; }
+
 bool sort_narrow(std::uint32_t* values, std::size_t count, bool falling) {
   return network_sort(values, count, falling);
 }
@@ -209,6 +211,7 @@ HWY_AFTER_NAMESPACE();
 namespace itemsim::detail {
 namespace {
 
+HWY_EXPORT(is_vector_target);
 HWY_EXPORT(sort_narrow);
 HWY_EXPORT(sort_wide);
 
@@ -230,4 +233,10 @@ void vector_sort(std::uint64_t* values, std::size_t count, bool falling) {
 }
 
 }  // namespace itemsim::detail
+
+// Asking hwy::SupportedTargets would switch targets on again that the program has disabled.
+bool itemsim::sorts_with_vectors() {
+  using namespace detail;
+  return HWY_DYNAMIC_DISPATCH(is_vector_target)();
+}
 #endif

@@ -11,6 +11,8 @@ void vector_sort(std::uint32_t* values, std::size_t count, bool falling);
 void vector_sort(std::uint64_t* values, std::size_t count, bool falling);
 }  // namespace detail
 
+bool sorts_with_vectors();
+
 // T is std::uint32_t or std::uint64_t.
 template <class T>
 void sort_rising(T* values, std::size_t count) {

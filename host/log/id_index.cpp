@@ -1,7 +1,6 @@
 #include "log/id_index.hpp"
 
 #include <hwy/contrib/sort/vqsort.h>
-#include <hwy/targets.h>
 
 #include <algorithm>
 #include <atomic>
@@ -10,6 +9,7 @@
 
 #include "base/group_by.hpp"
 #include "base/parallel.hpp"
+#include "base/sort.hpp"
 
 namespace itemsim {
 namespace {
@@ -122,7 +122,7 @@ class KeySorter {
  private:
   hwy::Sorter sorter_;
   // Without vector instructions, Highway aborts on keys of 128 bits.
-  bool has_vectors_ = (hwy::SupportedTargets() & HWY_TARGETS & ~(HWY_SCALAR | HWY_EMU128)) != 0;
+  bool has_vectors_ = sorts_with_vectors();
 };
 
 // Sorts ids of one size that agree in their first `depth` bytes or, with no depth, any ids.

@@ -5,6 +5,7 @@
 #include <random>
 #include <set>
 
+#include "base/sort.hpp"
 #include "io/as_text.hpp"
 #include "itemsim/generate.hpp"
 #include "itemsim/split.hpp"
@@ -42,11 +43,12 @@ TEST(Interning, IdsComeOutDistinctAndInIdOrder) {
 }
 
 TEST(Interning, NeedsNoVectorInstructions) {
-  hwy::SetSupportedTargetsForTest(HWY_SCALAR | HWY_EMU128);
+  hwy::DisableTargets(~(HWY_SCALAR | HWY_EMU128));
   std::vector<TextRow> texts;
   for (int user = 999; user >= 100; --user) texts.push_back({fmt::format("u{}", user), "x"});
   const Lines users = lines_of(*rows_from(texts).user_ids);
-  hwy::SetSupportedTargetsForTest(0);
+  EXPECT_FALSE(sorts_with_vectors());
+  hwy::DisableTargets(0);
   EXPECT_EQ(users.size(), 900);
   EXPECT_TRUE(std::ranges::is_sorted(users));
 }
