@@ -92,9 +92,13 @@ Estimate estimate(const MatrixView& matrix, const SimilarityParams& params, cons
   const Work work = with_family(params.measure, [&](auto family) { return family.work(backend, histories, params); });
   constexpr std::int64_t kBytesAUser = 24;
   constexpr std::int64_t kBytesAnItem = 64;
+  constexpr std::int64_t kBytesASum = 8;  // each thread has one for every item
+  constexpr std::int64_t kBytesAnEvent = 20;
   const std::int64_t bytes_a_pair = params.values != Values::binary ? 20 : 8;
+  const std::int64_t rows_bytes =
+      needs_order(params.measure) ? std::ssize(matrix.events.items) * kBytesAnEvent : matrix.entries() * bytes_a_pair;
   const std::int64_t working =
-      matrix.entries() * bytes_a_pair + matrix.users * kBytesAUser + matrix.items * kBytesAnItem;
+      rows_bytes + matrix.users * kBytesAUser + matrix.items * (kBytesAnItem + kBytesASum * backend.threads());
   const auto entries = static_cast<std::int64_t>(work.entries);
   return {work.terms, work.core_nanoseconds * 1e-9 / backend.threads(), work.gpu_nanoseconds * 1e-9, entries,
           working + entries * std::int64_t{sizeof(Entry)}};

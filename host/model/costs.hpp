@@ -1,5 +1,5 @@
 // What a run will cost, for choosing an engine, sharing out work, refusing and warning. The rates
-// are nanoseconds on one server core with AVX-512, and on an H100.
+// are nanoseconds on an H100, and on one server core, where they lie between those with AVX2 and with AVX-512.
 #pragma once
 
 #include <cstdint>
@@ -54,11 +54,11 @@ struct ProductRates {
 
 ITEMSIM_SHARED inline Work product_work(double products, double users, double entries, double items, bool valued) {
   constexpr ProductRates kCore{.binary_term = 0.12,
-                               .valued_term = 0.45,
+                               .valued_term = 0.35,
                                .scattered_term = 0.5,
                                .scattered_beyond_caches = 1.6,
                                .user = 20,
-                               .entry = 25};
+                               .entry = 22};
   constexpr ProductRates kGpu{.binary_term = 0.0006,
                               .valued_term = 0.005,
                               .scattered_term = 0.003,
@@ -75,13 +75,14 @@ ITEMSIM_SHARED inline Work product_work(double products, double users, double en
 }
 
 // For two users who share an item beside the row's own: their term, however many items it goes to.
-inline constexpr double kMeetingNanoseconds = 0.4;
+inline constexpr double kMeetingNanoseconds = 0.8;
 
 // `overlap` is the chance that two entries of the log have the same item.
 ITEMSIM_SHARED inline Work swing_work(double products, double members, double k, double overlap) {
-  constexpr double kCoreGrouping = 4;      // a product
-  constexpr double kCoreListedTerm = 0.8;  // in a group that is a list
-  constexpr double kCoreBit = 0.02;        // in a group of bits: for each bit, and again for each that is set
+  constexpr double kCoreMember = 180;       // mostly to fetch its history
+  constexpr double kCoreGrouping = 4.4;     // a product
+  constexpr double kCoreListedTerm = 0.65;  // in a group that is a list
+  constexpr double kCoreBit = 0.006;        // in a group of bits: for each bit, and again for each that is set
   constexpr double kGpuGrouping = 0.1;
   constexpr double kGpuTerm = 0.004;
   constexpr double kEntriesATerm = 4;  // generous, since it bounds memory
@@ -89,7 +90,7 @@ ITEMSIM_SHARED inline Work swing_work(double products, double members, double k,
   const double terms = lesser(products * products * overlap / 2, bits);
   const double meetings = lesser(members * members / 2, terms);
   return {terms, lesser(lesser(k, products / 2), 1 + kEntriesATerm * terms),
-          kCoreGrouping * products + kMeetingNanoseconds * meetings +
+          kCoreMember * members + kCoreGrouping * products + kMeetingNanoseconds * meetings +
               lesser(kCoreListedTerm * terms, kCoreBit * bits + kCoreBit * terms),
           kGpuGrouping * products + kGpuTerm * terms};
 }

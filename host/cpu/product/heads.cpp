@@ -118,7 +118,8 @@ HWY_INLINE Lookup lookup_of(const Head* heads, int count, std::int64_t byte) {
     __builtin_prefetch(head.bits + byte + kLine);
     words[member] = load_block(head.bits + byte);
     const auto has_member = hn::TestBit(hn::Iota(kSums, 0), hn::Set(kSums, 1U << member));
-    subset_sums = hn::Add(subset_sums, hn::IfThenElseZero(has_member, hn::Set(kSums, member < count ? head.weight : 0)));
+    subset_sums =
+        hn::Add(subset_sums, hn::IfThenElseZero(has_member, hn::Set(kSums, member < count ? head.weight : 0)));
   }
   return lookup_of(subset_sums, words);
 }
@@ -157,7 +158,8 @@ void add_block(const Head* heads, int count, std::int64_t byte, std::uint32_t* s
     for (const Head& head : std::span(heads, count)) {
       const auto weight = hn::Set(kSums, head.weight);
       HWY_UNROLL(8)
-      for (int v = 0; v < kVectors; ++v) totals[v] = add_where(kSums, head.bits + byte + part / 8, v, totals[v], weight);
+      for (int v = 0; v < kVectors; ++v)
+        totals[v] = add_where(kSums, head.bits + byte + part / 8, v, totals[v], weight);
     }
     HWY_UNROLL(8)
     for (int v = 0; v < kVectors; ++v) hn::Store(totals[v], kSums, sums + part + v * kLanes);
@@ -275,7 +277,8 @@ void add_valued_heads(std::span<const ValuedHead<Value>> all, int first, int las
   constexpr int kVectors = 16;
   const auto shift = hn::Set(kDoubles, kRoundingShift);
   LongestFirst sorted(all);
-  for (std::int64_t column = std::int64_t{first} * kBlock; column < std::int64_t{last} * kBlock; column += 8 * kVectors) {
+  for (std::int64_t column = std::int64_t{first} * kBlock; column < std::int64_t{last} * kBlock;
+       column += 8 * kVectors) {
     const std::span heads = sorted.reaching(column / kBlock);
     if (heads.empty()) break;
     const auto all_shifts =

@@ -94,9 +94,7 @@ class RowSums {
   template <class AnyHead>
   void add_heads(std::span<AnyHead> heads, const ColumnRange& range) {
     if (heads.empty()) return;
-    const auto call = [&](auto kernel, auto* sums) {
-      kernel(heads, range.begin / kBlock, range.split / kBlock, sums);
-    };
+    const auto call = [&](auto kernel, auto* sums) { kernel(heads, range.begin / kBlock, range.split / kBlock, sums); };
     if constexpr (!kWide)
       call(Layout<Value>::kSmall ? head_kernels_.add_nibbles : head_kernels_.add_bits, narrow_.data());
     else if constexpr (std::is_same_v<Value, float>)

@@ -37,7 +37,8 @@ void add_bit_overlaps(const Meeting& meeting, std::int32_t* overlaps) {
          first += kWidth) {
       const std::uint8_t* bits = meeting.bits + first / 8;
       HWY_ALIGN DigitPlanes planes;
-      count_bits(groups.size(), [&](std::size_t at) { return bits + groups[at] * meeting.stride; }, planes);
+      count_bits(
+          groups.size(), [&](std::size_t at) { return bits + groups[at] * meeting.stride; }, planes);
       const int used = std::bit_width(groups.size());
       for (std::int64_t at = 0; at < std::min(kWidth, meeting.members - first); at += kLanes) {
         auto counts = hn::Zero(kBytes);
