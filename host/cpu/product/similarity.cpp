@@ -1,7 +1,6 @@
 #include <optional>
 #include <vector>
 
-#include "base/prefetch.hpp"
 #include "base/stage.hpp"
 #include "cpu/engine.hpp"
 #include "cpu/product/row_worker.hpp"
@@ -61,15 +60,13 @@ Lists compute(HostBackend& backend, const Model& model, const SimilarityParams& 
   const auto errors = score_errors(backend, model);
   const RoundingCheck<HostBackend> rounding{rows.formula, data_or_null(errors)};
   std::vector<std::optional<RowWorker<Value>>> workers(backend.threads());
+  std::vector<TaskRows> task_rows(backend.threads());
   const double small_scale = Layout<Value>::kSmall ? power_of_two(model.weight_exponent / 2) : 1;
   ListSink sink(items.count, backend.threads(), params.normalize);
   parallel_tasks(tasks.size(), backend.threads(), [&](std::int64_t task, int worker) {
     if (!workers[worker]) workers[worker].emplace(product);
-    TaskRows mine;
-    const auto coming =
-        mine.gather(rows, order.columns, work.data(), tasks.edges[task], tasks.edges[task + 1], small_scale);
-    for (const ProductRow& row : coming) {
-      if (&row != &coming.back()) prefetch((&row)[1].lefts);
+    for (const ProductRow& row : task_rows[worker].gather(rows, order.columns, work.data(), tasks.edges[task],
+                                                          tasks.edges[task + 1], small_scale)) {
       const std::int32_t item = row.item;
       const std::span<const Key> best = workers[worker]->best_of(row);
       if (rounding.is_coarse(item, best.empty() ? 0 : score_of(best[0]))) {

@@ -21,14 +21,14 @@ namespace {
 
 constexpr hn::ScalableTag<std::int32_t> kColumns;
 constexpr int kLanes = hn::MaxLanes(kColumns);
-constexpr int kLineWords = 16;
+constexpr int kLineWords = 16;  // also the most terms that are copied at once
 
 // Terms are copied here a vector at a time, and then added in one loop. A loop for each tail would mispredict its end.
 template <class Term>
 struct Batch {
   static constexpr int kEnough = 512;
-  HWY_ALIGN std::int32_t columns[kEnough + kLanes];
-  HWY_ALIGN Term terms[kEnough + kLanes];
+  HWY_ALIGN std::int32_t columns[kEnough + kLineWords];
+  HWY_ALIGN Term terms[kEnough + kLineWords];
 };
 
 template <class Term, class Sum, class Walk>
@@ -62,7 +62,7 @@ HWY_INLINE void prefetch_history(const Layout<Value>& layout, StoredHistory hist
   };
   if constexpr (kShort) {
     fetch(0);
-    fetch(kLanes - 1);
+    fetch(kLineWords - 1);
   } else {
     prefetch(layout.words.data() + history.begin);
     if (layout.kSmall) prefetch(layout.words.data() + history.begin + kLineWords);
@@ -77,6 +77,7 @@ template <bool kShort, class Value, bool kCount, class Sum>
 HWY_INLINE void walk_users(RowWalk<Value, kCount>& walk, const ProductRow& row, const ColumnRange& range, Sum* sums) {
   using Shape = Layout<Value>;
   constexpr bool kWide = RowWalk<Value, kCount>::kWide;
+  constexpr int kStep = std::min(2 * kLanes, kLineWords);
   constexpr int kAhead = kShort ? 32 : 4;
   static_assert(2 * kAhead <= kUsersAhead);
   const Shape& layout = walk.layout;
@@ -111,21 +112,26 @@ HWY_INLINE void walk_users(RowWalk<Value, kCount>& walk, const ProductRow& row, 
     std::int64_t first =
         range.begin == 0 ? 0
                          : first_at_least<std::int64_t>(tail, 0, history.length, range.begin << Shape::kColumnShift);
-    for (std::size_t taken = kLanes; taken == kLanes; first += kLanes) {
-      const auto words = hn::LoadU(kColumns, tail + first);
-      const auto columns = hn::ShiftRight<Shape::kColumnShift>(words);
-      hn::StoreU(columns, kColumns, batch.columns + size);
-      if constexpr (kWide) {
-        const Value* values = layout.values.data() + history.begin + history.head_values + first;
+    for (std::size_t taken = kStep; taken == kStep; first += kStep) {
+      taken = 0;
+      HWY_UNROLL(2)
+      for (int part = 0; part < kStep; part += kLanes) {
+        const auto words = hn::LoadU(kColumns, tail + first + part);
+        const auto columns = hn::ShiftRight<Shape::kColumnShift>(words);
+        hn::StoreU(columns, kColumns, batch.columns + size + part);
+        auto* out = batch.terms + size + part;
+        if constexpr (kWide) {
+          const Value* values = layout.values.data() + history.begin + history.head_values + first + part;
 #pragma omp simd
-        for (int lane = 0; lane < kLanes; ++lane) batch.terms[size + lane] = nearest_integer(left * values[lane]);
-      } else {
-        auto terms = hn::Set(kColumns, static_cast<std::int32_t>(weight));
-        if (Shape::kSmall && !kCount) terms = hn::Mul(terms, hn::And(words, hn::Set(kColumns, UINT8_MAX)));
-        hn::StoreU(terms, kColumns, reinterpret_cast<std::int32_t*>(batch.terms + size));
+          for (int lane = 0; lane < kLanes; ++lane) out[lane] = nearest_integer(left * values[lane]);
+        } else {
+          auto terms = hn::Set(kColumns, static_cast<std::int32_t>(weight));
+          if (Shape::kSmall && !kCount) terms = hn::Mul(terms, hn::And(words, hn::Set(kColumns, UINT8_MAX)));
+          hn::StoreU(terms, kColumns, reinterpret_cast<std::int32_t*>(out));
+        }
+        const auto remaining = hn::Set(kColumns, static_cast<std::int32_t>(history.length - first - part));
+        taken += hn::CountTrue(kColumns, hn::And(hn::Lt(lane_numbers, remaining), hn::Lt(columns, end)));
       }
-      const auto remaining = hn::Set(kColumns, static_cast<std::int32_t>(history.length - first));
-      taken = hn::CountTrue(kColumns, hn::And(hn::Lt(lane_numbers, remaining), hn::Lt(columns, end)));
       size += static_cast<std::int64_t>(taken);
       if (size >= batch.kEnough) add_batch(batch, std::exchange(size, 0), range, sums, walk);
     }

@@ -13,12 +13,12 @@
 namespace itemsim::cpu {
 
 // The rows of one task, with their users in one array, so that fetching ahead goes on from row to row.
-class TaskRows {
+class alignas(64) TaskRows {
  public:
   // `work` is 0 for a column whose row is not wanted. `small_scale` makes small ratings whole, and is else 1.
   std::span<const ProductRow> gather(const ProductRows<HostBackend>& model, std::span<const RankedItem> columns,
                                      const float* work, std::int64_t begin, std::int64_t end, double small_scale) {
-    constexpr std::int64_t kAhead = 4;
+    constexpr std::int64_t kAhead = 8;
     const Csr<HostBackend> by_item = model.by_item;
     rows_.clear();
     users_.clear();
@@ -39,6 +39,10 @@ class TaskRows {
                                         .context = model.context(item),
                                         .products = static_cast<std::int64_t>(model.products[item])});
       row.context.scale *= small_scale;
+      if (row.lefts != nullptr) {
+        prefetch(row.lefts);
+        prefetch(row.lefts + row.users.size());
+      }
       users_.insert(users_.end(), row.users.begin(), row.users.end());
     }
     users_.resize(users_.size() + kUsersAhead, 0);
