@@ -95,6 +95,12 @@ TEST(CpuEngine, RowsThatTouchFewOfManyColumns) {
   expect_right(random_matrix(2, 200, 60000, 60, 1), {.measure = Measure::swing, .k = 20});
 }
 
+// Heads of one to four blocks, and from a few in a row to more than one call takes.
+TEST(CpuEngine, DenseHistoriesOfEqualAndOfDifferentWeights) {
+  const Matrix matrix = random_matrix(4, 300, 900, 700, 2);
+  for (const Measure measure : {Measure::cosine, Measure::itemcf}) expect_right(matrix, {.measure = measure, .k = 20});
+}
+
 TEST(CpuEngine, ManyItems) {
   const Matrix matrix = random_matrix(8, 300, kManyItems, 120, 1);
   expect_right(matrix, {.k = 20});
