@@ -99,6 +99,8 @@ TEST(CpuEngine, RowsThatTouchFewOfManyColumns) {
 TEST(CpuEngine, DenseHistoriesOfEqualAndOfDifferentWeights) {
   const Matrix matrix = random_matrix(4, 300, 900, 700, 2);
   for (const Measure measure : {Measure::cosine, Measure::itemcf}) expect_right(matrix, {.measure = measure, .k = 20});
+  for (const Values values : {Values::binary, Values::rating, Values::tfidf})
+    expect_right(matrix, {.measure = Measure::cosine, .k = 20, .values = values, .min_shared_users = 12});
 }
 
 TEST(CpuEngine, ManyItems) {

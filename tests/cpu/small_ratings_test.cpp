@@ -18,7 +18,7 @@ constexpr SimilarityParams kCosine{.measure = Measure::cosine, .k = 30, .values 
 Matrix rated(Matrix matrix, double step, int fewest, int most) {
   std::mt19937 random(most);
   matrix.ratings.resize(matrix.columns.size());
-  for (double& rating : matrix.ratings) rating = step * static_cast<double>(fewest + random() % (most - fewest + 1));
+  for (double& rating : matrix.ratings) rating = step * (fewest + static_cast<int>(random() % (most - fewest + 1)));
   return matrix;
 }
 

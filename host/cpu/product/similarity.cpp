@@ -43,6 +43,8 @@ Lists compute(HostBackend& backend, const Model& model, const SimilarityParams& 
   const Density density(backend, items.count,
                         [&](std::int64_t column) { return items.length(order.columns[column].item); });
   stage.advance(0);
+  // Shared users can be counted only in heads without values.
+  if (!std::is_same_v<Value, NoValues> && rows.formula.min_shared_users > 1) break_even = kNeverPays;
   const Layout<Value> layout =
       lay_out<Value>(model.kept.histories.csr, order.ranks, break_even, backend.threads(), value);
 
@@ -92,8 +94,7 @@ Lists similarity(ProductFamily /*family*/, Histories<HostBackend> matrix, const 
   stage.advance(0);
   if (const auto small = find_small_ratings(backend, model)) {
     finish_small_model(backend, model, *small);
-    // A nibble of 0 cannot tell whether the user has the item.
-    const bool has_heads = small->largest <= kLargestNibble && model.values.valuer.formula.min_shared_users <= 1;
+    const bool has_heads = small->largest <= kLargestNibble;
     return compute<SmallRating>(backend, model, params, stage, has_heads ? heads.nibble_break_even : kNeverPays,
                                 [csr, scale = power_of_two(small->doublings)](std::int64_t /*user*/, std::int64_t at) {
                                   return static_cast<std::int32_t>(csr.value(at) * scale);

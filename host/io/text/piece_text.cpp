@@ -34,7 +34,7 @@ SpelledIds::SpelledIds(const Ids& ids, int threads, const std::function<void(std
       slot[slot_bytes_ - 1] = static_cast<char>(fits ? text.size() : kElsewhere);
       char* place = fits ? slot : long_texts_[worker].take(text.size());
       const std::string_view kept(place, put(place, text));
-      if (!fits) std::memcpy(slot, &kept, sizeof kept);
+      if (!fits) std::memcpy(slot, &kept, sizeof(std::string_view));
     }
     longest[begin / kGrain] = most;
   });
