@@ -122,8 +122,9 @@ TEST_F(Reading, GzipMembersMayMeetTheEndOfABufferAnywhere) {
   const std::string member = header + gzip("3,4\n").substr(kPlainHeaderBytes);
   const std::string first = gzip("1,2\n");
   for (std::size_t before_end = 0; before_end <= member.size(); ++before_end) {
-    const std::string start = first + std::string(kBufferBytes - first.size() - before_end, '\0');
-    EXPECT_EQ(read(start + member + first), (Lines{"1|2|1", "3|4|1", "1|2|1"})) << before_end;
+    std::string bytes = first;
+    bytes.resize(kBufferBytes - before_end, '\0');
+    EXPECT_EQ(read(bytes.append(member).append(first)), (Lines{"1|2|1", "3|4|1", "1|2|1"})) << before_end;
   }
   for (std::size_t size = 1; size < member.size(); ++size) {
     EXPECT_THAT(refusal(first + member.substr(0, size)), mentions("truncated")) << size;

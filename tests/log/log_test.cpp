@@ -102,9 +102,9 @@ TEST(MakeLog, EqualsAMapOfPairsInAnyOrderOfRows) {
 
 TEST(Grouping, KeepsEachUsersRowsInOrderAmongFewUsersOrMany) {
   for (const int users : {5'000, 300'000}) {
-    std::vector<TextRow> texts;
-    for (int row = 0; row < 400'000; ++row) {
-      texts.push_back({std::to_string(row * 1009 % users), std::to_string(row % 7), 0.5 * row, 1.0 * row});
+    std::vector<TextRow> texts(400'000);
+    for (int row = 0; row < std::ssize(texts); ++row) {
+      texts[row] = {std::to_string(row * 1009 % users), std::to_string(row % 7), 0.5 * row, 1.0 * row};
     }
     Rows rows = rows_from(texts);
     const Array<std::int64_t> starts = group_by_user(rows, 3);
