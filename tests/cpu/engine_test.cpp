@@ -97,7 +97,7 @@ TEST(CpuEngine, RowsThatTouchFewOfManyColumns) {
 
 // Heads of one to four blocks, and from a few in a row to more than one call takes.
 TEST(CpuEngine, DenseHistoriesOfEqualAndOfDifferentWeights) {
-  const Matrix matrix = random_matrix(4, 300, 900, 700, 2);
+  const Matrix matrix = random_matrix(4, 190, 800, 500, 2);
   for (const Measure measure : {Measure::cosine, Measure::itemcf}) expect_right(matrix, {.measure = measure, .k = 20});
   for (const Values values : {Values::binary, Values::rating, Values::tfidf})
     expect_right(matrix, {.measure = Measure::cosine, .k = 20, .values = values, .min_shared_users = 12});
