@@ -82,7 +82,8 @@ class Bench:
         # The interfaces share their engines, so one engine is enough to compare them.
         for engine in engines[:1] if case.whole else engines:
             yield Contender(f"C++ {engine}", partial(self._library, case, engine))
-        if not reads:
+        # A SciPy matrix has no ids, so Swing's cap would sample other users than it does from the log.
+        if not reads and (case.whole or "max_item_users" not in case.options):
             yield Contender(f"Python {engines[0]}", partial(self._worker, case, "itemsim", self.python, engines[0]))
         if case.whole and case.task == "similarity" and case.log.form == "csv":
             frame = partial(self._worker, case, "itemsim_frame", self.python, engines[0])
