@@ -9,6 +9,9 @@
 
 namespace itemsim {
 
+inline constexpr int kCacheLine = 64;  // bytes
+inline constexpr std::size_t kHugePage = std::size_t{2} << 20;
+
 // What this process can still take: the least of what the machine, its control group and its
 // address-space limit allow. /proc and /sys are looked for in `root`.
 std::int64_t available_memory(const std::filesystem::path& root = "/");

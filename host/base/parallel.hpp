@@ -8,6 +8,7 @@
 #include <mutex>
 #include <span>
 
+#include "base/memory.hpp"
 #include "base/thread_pool.hpp"
 #include "itemsim/array.hpp"
 #include "itemsim/errors.hpp"
@@ -57,12 +58,15 @@ void parallel_ranges(std::int64_t count, std::int64_t grain, int threads, const 
   });
 }
 
-// How much of `count` small steps makes a task. Threads that fill the same huge page would each clear it.
+// The elements of one task that fills a new array. Threads that fill the same huge page would each clear it.
+template <class T>
+inline constexpr std::int64_t kFillGrain = kHugePage / sizeof(T);
+
+// How much of `count` small steps makes a task.
 inline std::int64_t grain_of(std::int64_t count, int threads) {
   constexpr std::int64_t kTasksAThread = 8;
   constexpr std::int64_t kWorthAThread = 1 << 12;
-  constexpr std::int64_t kWordsAHugePage = 1 << 19;
-  return std::clamp(count / (kTasksAThread * threads), kWorthAThread, kWordsAHugePage);
+  return std::clamp(count / (kTasksAThread * threads), kWorthAThread, kFillGrain<std::int32_t>);
 }
 
 // Calls run(index) for indices of about equal, small cost.
@@ -91,13 +95,12 @@ void parallel_segments(const std::int64_t* offsets, std::int64_t segments, int t
 // A copy of the values as `To`, made by several threads.
 template <class To, class From>
 Array<To> converted(std::span<const From> values, int threads) {
-  // A huge page a task, or several threads would clear each.
-  constexpr std::int64_t kGrain = (std::int64_t{2} << 20) / sizeof(To);
   Array<To> copy(values.size());
-  parallel_ranges(std::ssize(values), kGrain, threads, [&](std::int64_t begin, std::int64_t end, int /*worker*/) {
-    std::transform(values.begin() + begin, values.begin() + end, copy.begin() + begin,
-                   [](From value) { return static_cast<To>(value); });
-  });
+  parallel_ranges(std::ssize(values), kFillGrain<To>, threads,
+                  [&](std::int64_t begin, std::int64_t end, int /*worker*/) {
+                    std::transform(values.begin() + begin, values.begin() + end, copy.begin() + begin,
+                                   [](From value) { return static_cast<To>(value); });
+                  });
   return copy;
 }
 

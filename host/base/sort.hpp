@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
+#include <type_traits>
 
 namespace itemsim {
 
@@ -33,6 +35,12 @@ void sort_rising(T* values, std::size_t count) {
 template <class T>
 void sort_falling(T* values, std::size_t count) {
   detail::vector_sort(values, count, true);
+}
+
+// Sorts numbers that are not negative.
+template <class Index>
+void sort_indices(std::span<Index> indices) {
+  sort_rising(reinterpret_cast<std::make_unsigned_t<Index>*>(indices.data()), indices.size());
 }
 
 }  // namespace itemsim

@@ -33,10 +33,9 @@ HWY_INLINE hn::Vec<Tag> add_where(Tag tag, const std::uint8_t* bits, std::size_t
   decltype(hn::Mask<Tag>().raw) loaded;
   if constexpr (kLanes == 64) {
     asm("kmovq %2, %1\n\tvpaddb %3, %0, %0%{%1%}" : "+v"(total.raw), "=&Yk"(loaded) : "m"(mask), "v"(step.raw));
-  } else if constexpr (kLanes == 16) {
-    asm("kmovw %2, %1\n\tvpaddd %3, %0, %0%{%1%}" : "+v"(total.raw), "=&Yk"(loaded) : "m"(mask), "v"(step.raw));
   } else {
-    asm("kmovb %2, %1\n\tvpaddq %3, %0, %0%{%1%}" : "+v"(total.raw), "=&Yk"(loaded) : "m"(mask), "v"(step.raw));
+    static_assert(kLanes == 16);
+    asm("kmovw %2, %1\n\tvpaddd %3, %0, %0%{%1%}" : "+v"(total.raw), "=&Yk"(loaded) : "m"(mask), "v"(step.raw));
   }
   return total;
 #else

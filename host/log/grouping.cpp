@@ -58,8 +58,7 @@ Array<std::int64_t> group_in_two_passes(Rows& rows, int threads) {
   const auto buckets = static_cast<std::int32_t>(((users - 1) >> shift) + 1);
 
   Array<std::int32_t> keys(rows.size());
-  // A huge page a task, or several threads would clear each.
-  parallel_ranges(rows.size(), 1 << 19, threads,
+  parallel_ranges(rows.size(), kFillGrain<std::int32_t>, threads,
                   [&keys, &rows, shift](std::int64_t begin, std::int64_t end, int /*worker*/) {
                     std::transform(rows.users.begin() + begin, rows.users.begin() + end, keys.begin() + begin,
                                    [shift](std::int32_t user) { return user >> shift; });

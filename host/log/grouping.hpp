@@ -2,10 +2,8 @@
 
 #include <cstdint>
 #include <span>
-#include <type_traits>
 #include <vector>
 
-#include "base/sort.hpp"
 #include "itemsim/log.hpp"
 
 namespace itemsim {
@@ -25,12 +23,6 @@ Array<std::int64_t> user_offsets(const Rows& rows, int threads);
 
 // Orders the rows by `keys`, one a row and below `groups`, and returns where each group starts.
 Array<std::int64_t> group_rows(Rows& rows, std::span<const std::int32_t> keys, std::int32_t groups, int threads);
-
-// Sorts numbers that are not negative.
-template <class Index>
-void sort_indices(std::span<Index> indices) {
-  sort_rising(reinterpret_cast<std::make_unsigned_t<Index>*>(indices.data()), indices.size());
-}
 
 // Reorders a stretch of rows within a core's cache. One for each thread.
 class alignas(64) RowShuffler {

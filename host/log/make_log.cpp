@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "base/parallel.hpp"
+#include "base/sort.hpp"
 #include "base/stage.hpp"
 #include "itemsim/log.hpp"
 #include "itemsim/spelling.hpp"

@@ -4,11 +4,12 @@
 
 #include <cstdint>
 
+#include "base/memory.hpp"
+
 namespace itemsim::detail {
 namespace {
 
-constexpr std::size_t kHugePage = std::size_t{2} << 20;
-constexpr std::align_val_t kCacheLine{64};
+constexpr std::align_val_t kAlignment{kCacheLine};
 
 // AddressSanitizer guards only what comes from the heap.
 #ifdef __SANITIZE_ADDRESS__
@@ -22,7 +23,7 @@ std::size_t whole_pages(std::size_t bytes) { return (bytes + kHugePage - 1) / kH
 }  // namespace
 
 void* allocate_bytes(std::size_t bytes) {
-  if (bytes < kSmallestMapping) return ::operator new(bytes, kCacheLine);
+  if (bytes < kSmallestMapping) return ::operator new(bytes, kAlignment);
   // A mapping of its own goes back to the system on release, which keeps the peak low.
   const std::size_t size = whole_pages(bytes);
   void* mapped = mmap(nullptr, size + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -38,7 +39,7 @@ void* allocate_bytes(std::size_t bytes) {
 
 void release_bytes(void* memory, std::size_t bytes) noexcept {
   if (bytes < kSmallestMapping) {
-    ::operator delete(memory, kCacheLine);
+    ::operator delete(memory, kAlignment);
   } else {
     munmap(memory, whole_pages(bytes));
   }

@@ -5,6 +5,7 @@
 #include <bit>
 #include <span>
 
+#include "base/memory.hpp"
 #include "base/portable_math.hpp"
 #include "base/sort.hpp"
 #include "base/vector_targets.hpp"
@@ -46,7 +47,6 @@ class LongestFirst {
 
 constexpr hn::ScalableTag<std::uint32_t> kSums;
 constexpr int kLanes = hn::MaxLanes(kSums);
-constexpr int kLine = 64;  // bytes of a cache line
 
 // Each add_block adds the block that starts at `byte` of the heads' bits to that block's sums.
 #if HWY_TARGET <= HWY_AVX2
@@ -115,7 +115,7 @@ HWY_INLINE Lookup lookup_of(const Head* heads, int count, std::int64_t byte) {
   HWY_UNROLL(4)
   for (int member = 0; member < kTogether; ++member) {
     const Head& head = heads[std::min(member, count - 1)];
-    __builtin_prefetch(head.bits + byte + kLine);
+    __builtin_prefetch(head.bits + byte + kCacheLine);
     words[member] = load_block(head.bits + byte);
     const auto has_member = hn::TestBit(hn::Iota(kSums, 0), hn::Set(kSums, 1U << member));
     subset_sums =
@@ -174,7 +174,7 @@ void add_block_of_equals(const Head* heads, int count, std::int64_t byte, std::u
   HWY_ALIGN DigitPlanes planes;
   for (int part = 0; part < kPlaneBytes; part += hn::MaxLanes(kPlane)) {
     const auto bits_at = [=](std::size_t at) {
-      __builtin_prefetch(heads[at].bits + byte + kLine);
+      __builtin_prefetch(heads[at].bits + byte + kCacheLine);
       return heads[at].bits + byte + part;
     };
     count_bits(counted, bits_at, planes, part);
@@ -219,7 +219,7 @@ void add_nibbles(std::span<const Head> all, int first, int last, std::uint32_t* 
       for (const Head& head : heads) {
         const auto* words = reinterpret_cast<const std::uint16_t*>(head.bits) + block * kNibbleWords + part;
         const auto weight = hn::Set(kWords, static_cast<std::uint16_t>(head.weight));
-        for (int line = 0; line < kVectors * kWordLanes; line += kLine / 2)
+        for (int line = 0; line < kVectors * kWordLanes; line += kCacheLine / 2)
           __builtin_prefetch(words + kNibbleWords + line);
         HWY_UNROLL(2)
         for (int v = 0; v < kVectors; ++v) {
@@ -301,7 +301,7 @@ void add_valued_heads(std::span<const ValuedHead<Value>> all, int first, int las
       }
       head.values = values;
       for (int line = 1; line <= static_cast<int>(sizeof(Value)); ++line)
-        __builtin_prefetch(values + line * 64 / sizeof(Value));
+        __builtin_prefetch(values + line * (kCacheLine / sizeof(Value)));
     }
     HWY_UNROLL(16)
     for (int v = 0; v < kVectors; ++v) hn::Store(totals[v], kIntegers, sums + column + 8 * v);

@@ -21,7 +21,7 @@ namespace {
 
 constexpr hn::ScalableTag<std::int32_t> kColumns;
 constexpr int kLanes = hn::MaxLanes(kColumns);
-constexpr int kLineWords = 16;  // also the most terms that are copied at once
+constexpr int kLineWords = kCacheLine / sizeof(std::int32_t);  // also the most terms that are copied at once
 
 // Terms are copied here a vector at a time, and then added in one loop. A loop for each tail would mispredict its end.
 template <class Term>

@@ -4,6 +4,7 @@
 #include "base/list_writer.hpp"
 #include "base/memory.hpp"
 #include "base/parallel.hpp"
+#include "base/sort.hpp"
 #include "io/rows/row_source.hpp"
 #include "io/table/table_header.hpp"
 #include "io/text/values.hpp"

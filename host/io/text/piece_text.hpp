@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/memory.hpp"
 #include "base/prefetch.hpp"
 #include "itemsim/array.hpp"
 #include "itemsim/ids.hpp"
@@ -17,7 +18,6 @@
 
 namespace itemsim {
 
-inline constexpr std::size_t kCacheLine = 64;
 // Short text is copied in one step of this many bytes, whatever its length.
 inline constexpr std::size_t kCopyStep = 32;
 
